@@ -1,0 +1,1 @@
+"""What both studies need. Imports neither of them."""

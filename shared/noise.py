@@ -1,0 +1,111 @@
+"""Sounds that are not notes. Half an hour of recordings is too little, so they are varied, and more is synthesised."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+from scipy import signal
+
+from shared.augment import add, equalise, gain, log_uniform, loop, pick, rms, transpose
+
+
+def background(rng: Generator, recordings: Sequence[np.ndarray], length: int, *, rate: int) -> np.ndarray:
+    """One to three sources mixed, shape (length,), at a level near 1."""
+    mix = np.zeros(length, np.float32)
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        if recordings and rng.random() < 0.6:
+            source = _recorded(rng, recordings, length)
+        else:
+            source = pick(rng, (hiss, _hum, _voices, _voices, _knocks, _knocks, _beeps))(rng, length, rate)
+        mix += source * (gain(rng.uniform(-10, 0)) / rms(source))
+    mix += hiss(rng, length, rate) * gain(rng.uniform(-45, -15))
+    return equalise(rng, mix, rate=rate, depth=4)
+
+
+def hiss(rng: Generator, length: int, rate: int) -> np.ndarray:
+    """Steady noise between white and brown, at a level of 1."""
+    pole = 1 - log_uniform(rng, 30, 2500) * 2 * np.pi / rate
+    sound = signal.lfilter([1], [1, -pole], rng.standard_normal(length, np.float32)).astype(np.float32)
+    return sound / rms(sound)
+
+
+def _recorded(rng: Generator, recordings: Sequence[np.ndarray], length: int) -> np.ndarray:
+    weights = np.sqrt([len(recording) for recording in recordings])
+    sound = loop(rng, pick(rng, recordings, weights), 2 * length)
+    sound = transpose(sound, rng.uniform(-9, 9), length=length)
+    return sound[::-1] if rng.random() < 0.15 else sound
+
+
+def _wander(rng: Generator, length: int, step: float) -> np.ndarray:
+    """A random curve of about unit size, with a new value every ``step`` samples."""
+    knots = rng.standard_normal(int(length / step) + 2)
+    return np.interp(np.arange(length) / step, np.arange(len(knots)), knots)
+
+
+def _tone(hertz: np.ndarray, partials: np.ndarray, rate: int) -> np.ndarray:
+    """A periodic sound that follows a pitch curve, with the given partial amplitudes."""
+    partials = partials[: max(1, int(rate / 2 / hertz.max()))]
+    table = np.fft.irfft(np.concatenate([[0], partials]) * -1j, 8192).astype(np.float32)
+    return table[(np.cumsum(hertz) * (8192 / rate)).astype(np.int64) & 8191] / rms(table)
+
+
+def _hum(rng: Generator, length: int, rate: int) -> np.ndarray:
+    """Mains, a fan or an engine."""
+    pitch = rng.choice([50, 60, 100, 120, log_uniform(rng, 25, 900), log_uniform(rng, 25, 900)])
+    hertz = pitch * np.exp(_wander(rng, length, rate * rng.uniform(0.3, 3)) * rng.choice([0, 0.003, 0.05]))
+    swell = np.exp(_wander(rng, length, rate * log_uniform(rng, 0.1, 2)) * rng.uniform(0, 0.6))
+    partials = rng.random(40) ** 3 / np.arange(1, 41) ** rng.uniform(0.3, 1.5)
+    return (_tone(hertz, partials, rate) * swell).astype(np.float32) + hiss(rng, length, rate) * rng.uniform(0, 1)
+
+
+def _voices(rng: Generator, length: int, rate: int) -> np.ndarray:
+    """Syllables with gliding pitch and random formants, from one talker to a crowd."""
+    sound = np.zeros(length, np.float32)
+    for _ in range(rng.choice([1, 1, 2, 4])):
+        pitch, at, loudness = log_uniform(rng, 85, 330), int(rng.uniform(-0.1, 0.1) * length), rng.uniform(0.3, 1)
+        while at < length:
+            size = int(log_uniform(rng, 0.07, 0.45) * rate)
+            hertz = pitch * np.exp(rng.normal(0, 0.13) + _wander(rng, size, 0.12 * rate) * rng.uniform(0.015, 0.09))
+            harmonics = hertz.mean() * np.arange(1, 50)
+            formants = rng.uniform([250, 900, 2300], [850, 2300, 3400])[:, None]
+            partials = (1 / (1 + ((harmonics - formants) / 90) ** 2)).sum(axis=0) + 0.04
+            syllable = _tone(hertz, partials / np.arange(1, 50), rate)
+            if rng.random() < 0.2:
+                syllable = 0.2 * np.diff(rng.standard_normal(size + 1, np.float32))
+            shape = np.abs(np.sin(np.pi * np.linspace(0, 1, size) ** rng.uniform(0.4, 1))) ** rng.uniform(0.4, 1.5)
+            add(sound, syllable * shape * loudness * rng.uniform(0.3, 1), at)
+            at += size + int(rng.exponential(0.08) * rate)
+    return sound
+
+
+def _knocks(rng: Generator, length: int, rate: int) -> np.ndarray:
+    """Doors, cutlery, cups, keyboards and drums: a burst of noise and a few unrelated modes."""
+    sound = np.zeros(length, np.float32)
+    for _ in range(rng.integers(1, 6)):
+        decay = log_uniform(rng, 0.004, 0.15)
+        time = np.arange(int(7 * decay * rate), dtype=np.float32) / rate
+        hit = hiss(rng, len(time), rate) * np.exp(-time / min(decay, log_uniform(rng, 0.003, 0.08)))
+        lowest = log_uniform(rng, 50, 4000)
+        for mode in range(rng.choice([0, 3, 5, 9])):
+            hertz = lowest * (log_uniform(rng, 1.1, 6) if mode else 1)
+            if hertz < rate / 2:
+                hit += (
+                    rng.uniform(0.2, 1) * np.sin(2 * np.pi * hertz * time) * np.exp(-time / decay * rng.uniform(1, 3))
+                )
+        for at in rng.integers(length, size=rng.integers(1, 10)):
+            add(sound, hit * gain(rng.uniform(-18, 0)), at)
+    return sound
+
+
+def _beeps(rng: Generator, length: int, rate: int) -> np.ndarray:
+    """Alarms, horns and chirps: tones that do not decay."""
+    sound = np.zeros(length, np.float32)
+    for _ in range(rng.integers(1, 4)):
+        size = int(log_uniform(rng, 0.06, 0.9) * rate)
+        hertz = log_uniform(rng, 300, 4000) * np.exp(np.linspace(0, rng.choice([0, rng.uniform(-0.5, 0.5)]), size))
+        beep = _tone(hertz, rng.random(rng.choice([1, 1, 3, 9])) + 0.1, rate) * signal.windows.tukey(
+            size, rng.uniform(0.02, 0.5)
+        )
+        for at in rng.integers(length, size=rng.integers(1, 5)):
+            add(sound, beep, at)
+    return sound

@@ -1,0 +1,46 @@
+"""Decide where each input's output goes, before any work is done."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from shared.errors import InputError
+
+MIDI = (".mid", ".midi")
+PLOT = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_AUDIO = (".wav", ".aif", ".aiff", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".mp4")
+
+
+def per_input(inputs: Sequence[str], target: str | None, endings: tuple[str, ...]) -> list[Path | None]:
+    """``target`` itself if it names a file, or else a file for each input in that folder. Equal stems are numbered."""
+    if target is None:
+        return [None] * len(inputs)
+    path = Path(target)
+    if path.suffix and not path.is_dir() and not target.endswith(("/", "\\")):
+        if path.suffix.lower() not in endings:
+            raise InputError(f"{target}: expected a folder, or a name ending in {' or '.join(endings)}")
+        if len(inputs) > 1:
+            raise InputError(f"{target}: several recordings need a folder, not one file")
+        return [path]
+    stems = [Path(name).stem for name in inputs]
+    reserved, taken = {stem.casefold() for stem in stems}, set()
+    paths: list[Path | None] = []
+    for stem in stems:
+        name, number = stem, 1
+        while name.casefold() in taken or (number > 1 and name.casefold() in reserved):
+            number += 1
+            name = f"{stem}-{number}"
+        taken.add(name.casefold())
+        paths.append(path / (name + endings[0]))
+    return paths
+
+
+def check(inputs: Sequence[str], outputs: Iterable[Path | None]) -> None:
+    """Refuse an output that would replace a recording or another output."""
+    used = {Path(name).resolve() for name in inputs}
+    for path in filter(None, outputs):
+        # `--csv *.wav`, with the output's name forgotten, would otherwise cost the first recording.
+        if path.resolve() in used or path.suffix.lower() in _AUDIO:
+            raise InputError(f"{path}: an output cannot take the place of a recording or of another output")
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder, and a file name is needed")
+        used.add(path.resolve())

@@ -1,0 +1,88 @@
+"""Open a run folder and run its model on ONNX Runtime, block by block."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from shared.errors import InputError
+
+FORMAT_VERSION = 1
+BLOCK_FRAMES = 750
+_EDGE_FRAMES = 4  # of silence around a recording, so that a note on its first sample has an attack
+
+
+class Model:
+    """A run's ``model.onnx`` with its ``config.json``. Opening one executes no code from the folder."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
+            version = int(self.config["format_version"])
+            if version <= FORMAT_VERSION:
+                self.kind, self.rate = str(self.config["model"]), int(self.config["rate"])
+                options = onnxruntime.SessionOptions()
+                options.log_severity_level = 4
+                graph = (folder / "model.onnx").read_bytes()
+                self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no narrower base class
+            raise InputError(f"{folder}: cannot be opened as a run ({type(error).__name__}: {error})") from error
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{folder}: has format version {version}; this tonesense reads up to {FORMAT_VERSION}. Upgrade it"
+            )
+        self.outputs = [output.name for output in self.session.get_outputs()]
+
+    @property
+    def frame_rate(self) -> float:
+        return self.rate / self.config["hop"]
+
+    def run(self, waveform: np.ndarray) -> dict[str, np.ndarray]:
+        """The outputs for one waveform, shape (samples,), without their batch axis."""
+        values = self.session.run(None, {"waveform": waveform[None]})
+        return {name: value[0] for name, value in zip(self.outputs, values, strict=True)}
+
+    def frames(
+        self, samples: Iterable[np.ndarray], *, block_frames: int = BLOCK_FRAMES
+    ) -> Iterator[dict[str, np.ndarray]]:
+        """The outputs for a stream of samples, a block of frames at a time.
+
+        Blocks overlap by the model's whole context, so the result does not depend on where they fall.
+        """
+        hop, (before, after) = self.config["hop"], self.config["context"]
+        edge = np.zeros(_EDGE_FRAMES * hop, np.float32)
+        buffer, done = edge, _EDGE_FRAMES  # the buffer's first `done` frames are context alone
+
+        def outputs(waveform: np.ndarray, count: int) -> dict[str, np.ndarray]:
+            return {name: value[done : done + count] for name, value in self.run(waveform).items()}
+
+        for block in samples:
+            buffer = np.concatenate([buffer, block])
+            while len(buffer) >= (needed := (done + block_frames + after) * hop):
+                yield outputs(buffer[:needed], block_frames)
+                spent = max(0, done + block_frames - before)
+                buffer, done = buffer[spent * hop :], done + block_frames - spent
+        buffer = np.pad(buffer, (0, -len(buffer) % hop))
+        if remaining := len(buffer) // hop - done:
+            yield outputs(np.concatenate([buffer, edge]), remaining)
+
+
+def load(folder: str | os.PathLike[str], *, kinds: tuple[str, ...]) -> Model:
+    """The model in a run folder, which must be one of ``kinds``. It is read once, and again if the run changes."""
+    config = Path(folder) / "config.json"
+    if not config.is_file():
+        raise InputError(f"{folder}: not a finished run (it has no config.json)")
+    model = _cached(Path(folder).absolute(), config.stat().st_mtime_ns)
+    if model.kind not in kinds:
+        raise InputError(f"{folder}: holds a {model.kind} model, not {' or '.join(kinds)}")
+    return model
+
+
+@lru_cache(maxsize=4)
+def _cached(folder: Path, modified: int) -> Model:
+    return Model(folder)

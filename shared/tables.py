@@ -1,0 +1,47 @@
+"""Rows of text for a terminal, a notebook or a spreadsheet. A file's name stays plain text in each."""
+
+import csv
+from collections.abc import Collection, Iterable, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from shared.files import replacing
+
+
+def printable(name: str) -> str:
+    """With control characters and undecodable bytes written as escapes."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def text(header: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[int] = ()) -> str:
+    """Aligned columns; those numbered in ``right`` are flush right."""
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    pattern = "  ".join(f"{{:{'>' if i in right else '<'}{width}}}" for i, width in enumerate(widths))
+    return "\n".join(pattern.format(*line).rstrip() for line in lines)
+
+
+def html(header: Sequence[str], rows: Iterable[Sequence[str]], *, caption: str) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    return (
+        f"<table><caption>{escape(caption)}</caption>{line(header, 'th')}{''.join(line(r, 'td') for r in rows)}</table>"
+    )
+
+
+def path_cell(path: str) -> str:
+    """The same path, with ``./`` in front where a spreadsheet would take it for a formula."""
+    return f"./{path}" if path.lstrip().startswith(("=", "+", "-", "@")) else path
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows(rows)

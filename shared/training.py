@@ -1,0 +1,109 @@
+"""The training loop: seeded, and resumed from the last finished epoch."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shared.backend import keras, tf
+from shared.errors import InputError
+from shared.files import replacing
+
+History = list[dict[str, float]]
+
+
+def begin(run: Path, settings: dict[str, Any]) -> None:
+    """Claim a run folder: a new one, or one that was interrupted with the same settings."""
+    saved = run / "checkpoint" / "settings.json"
+    text = json.dumps(settings, indent=2)
+    if (run / "config.json").exists():
+        raise InputError(f"{run}: holds a finished run. Choose another --out")
+    if saved.exists():
+        if saved.read_text() != text:
+            raise InputError(
+                f"{run}: was started with other settings (see {saved}). Repeat them, or choose another --out"
+            )
+    elif run.exists() and any(path.is_file() and not path.name.startswith(".") for path in run.rglob("*")):
+        raise InputError(f"{run}: is not empty. Choose another --out")
+    with replacing(saved) as partial:
+        partial.write_text(text)
+
+
+def generated(
+    make: Callable[[np.random.Generator], Sequence[np.ndarray]],
+    shapes: Sequence[tuple[int, ...]],
+    count: int,
+    seed: Sequence[int],
+) -> tf.data.Dataset:
+    """``count`` examples of float32 arrays. Each depends on ``seed`` and its position alone."""
+
+    def example(index: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        arrays = tf.numpy_function(
+            lambda i: make(np.random.default_rng([*seed, int(i)])), [index], [tf.float32] * len(shapes)
+        )
+        return tuple(tf.ensure_shape(array, shape) for array, shape in zip(arrays, shapes, strict=True))
+
+    return tf.data.Dataset.range(count).map(example)
+
+
+def muon(steps: int, *, learning_rate: float, weight_decay: float) -> keras.optimizers.Optimizer:
+    """Muon with a short warm-up and a cosine decay to zero. Layers named ``head`` are left to Adam."""
+    warm_up = max(1, min(100, steps // 10))
+    schedule = keras.optimizers.schedules.CosineDecay(0.0, steps, warmup_target=learning_rate, warmup_steps=warm_up)
+    return keras.optimizers.Muon(schedule, weight_decay=weight_decay, exclude_layers=["head"], global_clipnorm=1.0)
+
+
+def fit(
+    model: keras.Model,
+    epoch_data: Callable[[int], tf.data.Dataset],
+    validation: tf.data.Dataset,
+    *,
+    run: Path,
+    epochs: int,
+) -> History:
+    """Train a compiled model, saving its weights and optimiser after each epoch. Returns a row per epoch."""
+    history: History = []
+    model.optimizer.build(model.trainable_variables)
+    checkpoints = sorted((run / "checkpoint").glob("[0-9]*.weights.h5"))
+    if checkpoints:
+        model.load_weights(checkpoints[-1])
+        history = read_history(run)[: int(checkpoints[-1].name.split(".")[0])]
+        print(f"Resuming after epoch {len(history)} of {epochs}", file=sys.stderr)
+
+    for epoch in range(len(history), epochs):
+        logs = model.fit(
+            epoch_data(epoch).prefetch(2),
+            validation_data=validation,
+            initial_epoch=epoch,
+            epochs=epoch + 1,
+            shuffle=False,
+            verbose=1 if sys.stdout.isatty() else 0,
+        ).history
+        row = {name: float(values[0]) for name, values in logs.items()}
+        history.append({"epoch": epoch + 1, **row})
+        print(f"Epoch {epoch + 1} of {epochs}:", ", ".join(f"{k} {v:.4f}" for k, v in row.items()), file=sys.stderr)
+        with replacing(run / "history.csv") as partial, partial.open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(history[0]))
+            writer.writeheader()
+            writer.writerows(history)
+        checkpoints.append(run / "checkpoint" / f"{epoch + 1:06}.weights.h5")
+        with replacing(checkpoints[-1]) as partial:
+            model.save_weights(partial)
+        while len(checkpoints) > 1:
+            checkpoints.pop(0).unlink()
+    return history
+
+
+def read_history(run: Path) -> History:
+    with (run / "history.csv").open(newline="") as file:
+        return [{name: json.loads(value) for name, value in row.items()} for row in csv.DictReader(file)]
+
+
+def describe(settings: Any) -> dict[str, Any]:
+    """A settings dataclass as it is kept in ``config.json``, where soundfonts go by name and not by path."""
+    return {**asdict(settings), "soundfonts": [Path(path).name for path in settings.soundfonts]}
