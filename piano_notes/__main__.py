@@ -1,0 +1,3 @@
+from piano_notes.cli import main
+
+raise SystemExit(main())

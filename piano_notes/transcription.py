@@ -1,0 +1,77 @@
+"""The result of `recognize`."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from piano_notes.chords import Chord, as_chord, strikes
+from piano_notes.notes import Note
+from shared import tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_HEADER = ("Start", "End", "Notes", "Velocity", "Chord")
+_SHOWN = 30  # rows in a notebook
+
+
+@dataclass(frozen=True, repr=False)
+class Transcription:
+    """The notes of one recording, in order of time. ``file`` is None for an array, and ``duration`` is in seconds."""
+
+    file: str | None
+    duration: float
+    notes: tuple[Note, ...]
+    spectrum: np.ndarray = field(compare=False)  # (frames, 88) uint8, drawn behind the piano roll
+
+    @cached_property
+    def chords(self) -> tuple[Chord, ...]:
+        return tuple(as_chord(group) for group in strikes(self.notes) if len(group) > 1)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``--json`` prints."""
+        notes = [
+            {"start": n.start, "end": n.end, "midi": n.midi, "name": n.name, "velocity": n.velocity} for n in self.notes
+        ]
+        chords = [{"start": c.start, "end": c.end, "midi": list(c.midi), "name": c.name} for c in self.chords]
+        return {"file": self.file, "duration": self.duration, "notes": notes, "chords": chords}
+
+    def write_midi(self, path: str | os.PathLike[str]) -> None:
+        from piano_notes.midi import write
+
+        write(self.notes, Path(path))
+
+    def plot(self) -> "Figure":
+        """A piano roll over the spectrogram."""
+        from piano_notes.piano_roll import draw
+
+        return draw(self)
+
+    def __repr__(self) -> str:
+        return f"<Transcription {self._summary()}>"
+
+    def __str__(self) -> str:
+        return self._summary() + (f"\n{tables.text(_HEADER, self._rows(), right=(0, 1))}" if self.notes else "")
+
+    def _repr_html_(self) -> str:
+        rows = self._rows()
+        more = f" (first {_SHOWN} of {len(rows)} rows)" if len(rows) > _SHOWN else ""
+        return tables.html(_HEADER, rows[:_SHOWN], caption=self._summary() + more)
+
+    def _summary(self) -> str:
+        counts = f"{tables.count(len(self.notes), 'note')}, {tables.count(len(self.chords), 'chord')}"
+        return f"{tables.printable(self.file or 'array')}: {counts} in {self.duration:.1f} s"
+
+    def _rows(self) -> list[tuple[str, ...]]:
+        rows: list[tuple[str, ...]] = []
+        for group in strikes(self.notes):
+            chord, names = as_chord(group), " ".join(note.name for note in group)
+            velocities = " ".join(str(note.velocity) for note in group)
+            rows.append(
+                (f"{chord.start:.2f}", f"{chord.end:.2f}", names, velocities, "" if chord.name == names else chord.name)
+            )
+        return rows
