@@ -1,0 +1,3 @@
+from iowa_instruments.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The shipped instrument model and its training. Needs the ``train`` extra."""
