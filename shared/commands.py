@@ -115,14 +115,14 @@ def add_training_options(parser: ArgumentParser) -> None:
         "--out", metavar="RUN", type=Path, help="the run folder; an interrupted run goes on (default: runs/NAME)"
     )
     parser.add_argument("--quick", action="store_true", help="the same code at a small size, to try it")
-    parser.add_argument("--seed", metavar="N", type=at_least(0), default=0, help="default: 0")
+    parser.add_argument("--seed", metavar="N", type=at_least(0), help="default: 0")
     parser.add_argument("--epochs", metavar="N", type=at_least(1), help="default: as in the docs")
 
 
 def training_changes(arguments: Namespace, quick: dict[str, Any]) -> dict[str, Any]:
     """The settings that the training options change."""
     epochs = {"epochs": arguments.epochs} if arguments.epochs else {}
-    return {"seed": arguments.seed, **(quick if arguments.quick else {}), **epochs}
+    return {"seed": arguments.seed or 0, **(quick if arguments.quick else {}), **epochs}
 
 
 def run_folder(arguments: Namespace, name: str) -> Path:

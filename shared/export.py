@@ -1,11 +1,15 @@
 """Turn a trained model into a finished run folder."""
 
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
+import numpy as np
 import onnx
 import tf2onnx
+from matplotlib.figure import Figure
 
 from shared import figures
 from shared.backend import keras, tf
@@ -13,29 +17,52 @@ from shared.files import write_json
 from shared.runtime import FORMAT_VERSION
 
 
-def finish(run: Path, model: keras.Model, config: dict[str, Any], history: list[dict[str, float]]) -> None:
+def finish(
+    run: Path,
+    model: keras.Model,
+    config: dict[str, Any],
+    history: list[dict[str, float]],
+    *,
+    results: Mapping[str, Any] | None = None,
+    pictures: Mapping[str, Figure] | None = None,
+    class_names: Sequence[str] = (),
+) -> None:
     """Save the model in three forms, its figures and metrics. ``config.json`` comes last and marks the run finished."""
     model.save(run / "model.keras")
+    save_saved_model(model, run / "saved_model", class_names=class_names)
     save_onnx(model, run / "model.onnx")
-    save_saved_model(model, run / "saved_model")
-    figures.training_curve(history, "loss").savefig(figures.folder(run) / "loss.png")
-    write_json(run / "metrics.json", {"weights": model.count_params(), **history[-1]})
+    (run / "figures").mkdir(exist_ok=True)
+    for name, figure in {"loss": figures.training_curve(history, "loss"), **(pictures or {})}.items():
+        figure.savefig(run / "figures" / f"{name}.png")
+    write_json(run / "metrics.json", {"weights": model.count_params(), **(results or history[-1])})
     write_json(run / "config.json", {"format_version": FORMAT_VERSION, **config})
     shutil.rmtree(run / "checkpoint")
 
 
-def save_saved_model(model: keras.Model, folder: Path) -> None:
+def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[str] = ()) -> None:
+    """Its ``serve`` takes a waveform and returns the model's outputs, with ``class_names`` if there are any."""
+
+    def serve(waveform: Any) -> dict[str, Any]:
+        return {**model(waveform), **({"class_names": tf.constant(class_names)} if class_names else {})}
+
     archive = keras.export.ExportArchive()
     archive.track(model)
-    archive.add_endpoint("serve", *_serving(model))
+    archive.add_endpoint("serve", serve, _signature(model))
     archive.write_out(str(folder), verbose=False)
 
 
 def save_onnx(model: keras.Model, path: Path) -> None:
-    function, signature = _serving(model)
-    graph, _ = tf2onnx.convert.from_function(tf.function(function), signature, opset=17)
+    # With large_model the weights stay outside the graph, which the converter copies dozens of times.
+    function = tf.function(lambda waveform: model(waveform), autograph=False)
+    with mock.patch.object(np, "product", np.prod, create=True):  # tf2onnx calls it, and NumPy 2 has dropped it
+        graph, outside = tf2onnx.convert.from_function(function, _signature(model), opset=17, large_model=True)
+    for tensor in graph.graph.initializer:
+        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+            tensor.raw_data = outside.name_to_tensor_data.pop(tensor.external_data.pop().value)
+            tensor.data_location = onnx.TensorProto.DEFAULT
+    onnx.checker.check_model(graph)  # the converter only logs an operation that it does not know
     onnx.save(graph, path)
 
 
-def _serving(model: keras.Model) -> tuple[Any, list[tf.TensorSpec]]:
-    return lambda waveform: model(waveform, training=False), [tf.TensorSpec(model.input_shape, name="waveform")]
+def _signature(model: keras.Model) -> list[tf.TensorSpec]:
+    return [tf.TensorSpec(model.input_shape, name="waveform")]

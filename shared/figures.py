@@ -1,14 +1,9 @@
-"""Figures that every run draws."""
+"""Figures that both studies draw."""
 
-from pathlib import Path
-
+import numpy as np
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-
-
-def folder(run: Path) -> Path:
-    (run / "figures").mkdir(exist_ok=True)
-    return run / "figures"
 
 
 def training_curve(history: list[dict[str, float]], measure: str) -> Figure:
@@ -22,4 +17,37 @@ def training_curve(history: list[dict[str, float]], measure: str) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.3)
     axes.legend()
+    return figure
+
+
+def confusion_matrix(confusion: dict[str, dict[str, int]]) -> Figure:
+    """Counts on a logarithmic colour scale, so that a single mistake shows. Answers that are no class go in "other"."""
+    import seaborn
+
+    classes = list(confusion)
+    counts = np.array([[row.get(name, 0) for name in classes] for row in confusion.values()])
+    other = np.array([sum(row.values()) for row in confusion.values()]) - counts.sum(axis=1)
+    counts, columns = (np.column_stack([counts, other]), [*classes, "other"]) if other.any() else (counts, classes)
+    side, font = max(5.0, 0.19 * len(classes) + 1), 10 if len(classes) < 20 else 7
+    figure = Figure(figsize=(side, side), layout="constrained")
+    axes = figure.subplots()
+    seaborn.heatmap(
+        counts,
+        ax=axes,
+        mask=counts == 0,
+        norm=LogNorm(0.5, max(2, counts.max())),
+        cmap="rocket_r",
+        annot=True,
+        fmt="d",
+        annot_kws={"size": font if len(classes) < 20 else font - 1},
+        xticklabels=columns,
+        yticklabels=classes,
+        linewidths=0.4,
+        linecolor="0.9",
+        square=True,
+        cbar=False,
+    )
+    axes.tick_params(labelsize=font + 1)
+    axes.tick_params(axis="y", rotation=0)
+    axes.set(xlabel="Predicted", ylabel="Played")
     return figure

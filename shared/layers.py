@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shared.backend import keras, layers, ops
+from shared.backend import keras, layers, ops, tf
 
 
 @keras.saving.register_keras_serializable("tonesense")
@@ -26,8 +26,12 @@ class TimeConv(layers.Layer):
         self.kernel = self.add_weight((self.taps * shape[-1], self.units), initializer, name="kernel")
         self.bias = self.add_weight((self.units,), "zeros", name="bias")
 
-    def call(self, x: Any) -> Any:
+    def call(self, x: Any, training: bool = False) -> Any:
         kernel = ops.reshape(self.kernel, (self.taps, 1, -1, self.units))
+        if not training and keras.backend.backend() == "tensorflow":
+            # ops.conv dilates by reshaping, which has a gradient on every CPU but exports as a slow graph.
+            padding = [[0, 0], [self.taps // 2 * self.dilation] * 2, [0, 0], [0, 0]]
+            return tf.nn.conv2d(x, kernel, 1, padding, dilations=(self.dilation, 1)) + self.bias
         return ops.conv(x, kernel, padding="same", dilation_rate=(self.dilation, 1)) + self.bias
 
 
@@ -48,12 +52,11 @@ class HarmonicStack(layers.Layer):
     def call(self, x: Any) -> Any:
         batch, frames, semitones, bins, channels = ops.shape(x)
         below, above = -min(self.offsets), max(0, self.keys + max(self.offsets) - semitones)
-        x = ops.pad(
-            ops.reshape(x, (batch, frames, semitones, bins * channels)), ((0, 0), (0, 0), (below, above), (0, 0))
-        )
-        rows = [[below + key + offset for offset in self.offsets] for key in range(self.keys)]
-        x = ops.take(x, ops.convert_to_tensor(rows, "int32"), axis=2)
-        return ops.reshape(x, (batch, frames, self.keys, len(self.offsets) * bins * channels))
+        # Stacked channels first, which is how ONNX convolves: the last transpose cancels in the export.
+        x = ops.transpose(ops.reshape(x, (batch, frames, semitones, bins * channels)), (0, 3, 1, 2))
+        x = ops.pad(x, ((0, 0), (0, 0), (0, 0), (below, above)))
+        x = ops.concatenate([x[..., below + offset : below + offset + self.keys] for offset in self.offsets], axis=1)
+        return ops.transpose(x, (0, 2, 3, 1))
 
 
 @keras.saving.register_keras_serializable("tonesense")

@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,8 @@ import onnxruntime
 from shared.errors import InputError
 
 FORMAT_VERSION = 1
-BLOCK_FRAMES = 750
+BLOCK_FRAMES = 512
+_WORKERS = 2  # blocks at a time: nearly twice as fast as two threads on one block, and more would cost memory
 _EDGE_FRAMES = 4  # of silence around a recording, so that a note on its first sample has an attack
 
 
@@ -28,6 +31,8 @@ class Model:
                 self.kind, self.rate = str(self.config["model"]), int(self.config["rate"])
                 options = onnxruntime.SessionOptions()
                 options.log_severity_level = 4
+                options.enable_mem_pattern = False  # it saves no time here, and doubles the memory
+                options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 1) // _WORKERS))
                 graph = (folder / "model.onnx").read_bytes()
                 self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no narrower base class
@@ -54,22 +59,32 @@ class Model:
 
         Blocks overlap by the model's whole context, so the result does not depend on where they fall.
         """
+
+        def outputs(waveform: np.ndarray, wanted: slice) -> dict[str, np.ndarray]:
+            return {name: value[wanted] for name, value in self.run(waveform).items()}
+
+        with ThreadPoolExecutor(_WORKERS) as pool:
+            running: deque[Future[dict[str, np.ndarray]]] = deque()
+            for window in self._windows(samples, block_frames):
+                running.append(pool.submit(outputs, *window))
+                if len(running) > _WORKERS:
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+
+    def _windows(self, samples: Iterable[np.ndarray], frames: int) -> Iterator[tuple[np.ndarray, slice]]:
+        """Overlapping waveforms, each with the frames to keep from it."""
         hop, (before, after) = self.config["hop"], self.config["context"]
         edge = np.zeros(_EDGE_FRAMES * hop, np.float32)
         buffer, done = edge, _EDGE_FRAMES  # the buffer's first `done` frames are context alone
-
-        def outputs(waveform: np.ndarray, count: int) -> dict[str, np.ndarray]:
-            return {name: value[done : done + count] for name, value in self.run(waveform).items()}
-
         for block in samples:
             buffer = np.concatenate([buffer, block])
-            while len(buffer) >= (needed := (done + block_frames + after) * hop):
-                yield outputs(buffer[:needed], block_frames)
-                spent = max(0, done + block_frames - before)
-                buffer, done = buffer[spent * hop :], done + block_frames - spent
+            while len(buffer) >= (needed := (done + frames + after) * hop):
+                yield buffer[:needed], slice(done, done + frames)
+                spent = max(0, done + frames - before)
+                buffer, done = buffer[spent * hop :], done + frames - spent
         buffer = np.pad(buffer, (0, -len(buffer) % hop))
-        if remaining := len(buffer) // hop - done:
-            yield outputs(np.concatenate([buffer, edge]), remaining)
+        if len(buffer) // hop > done:
+            yield np.concatenate([buffer, edge]), slice(done, len(buffer) // hop)
 
 
 def load(folder: str | os.PathLike[str], *, kinds: tuple[str, ...]) -> Model:

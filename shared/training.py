@@ -51,11 +51,18 @@ def generated(
     return tf.data.Dataset.range(count).map(example)
 
 
+def schedule(steps: int, peak: float) -> keras.optimizers.schedules.LearningRateSchedule:
+    """A learning rate that warms up briefly, then falls along a cosine to about zero."""
+    return keras.optimizers.schedules.CosineDecay(
+        0.0, steps, warmup_target=peak, warmup_steps=max(1, min(100, steps // 10))
+    )
+
+
 def muon(steps: int, *, learning_rate: float, weight_decay: float) -> keras.optimizers.Optimizer:
-    """Muon with a short warm-up and a cosine decay to zero. Layers named ``head`` are left to Adam."""
-    warm_up = max(1, min(100, steps // 10))
-    schedule = keras.optimizers.schedules.CosineDecay(0.0, steps, warmup_target=learning_rate, warmup_steps=warm_up)
-    return keras.optimizers.Muon(schedule, weight_decay=weight_decay, exclude_layers=["head"], global_clipnorm=1.0)
+    """Muon on `schedule`. Layers with ``head`` in their name are left to Adam."""
+    return keras.optimizers.Muon(
+        schedule(steps, learning_rate), weight_decay=weight_decay, exclude_layers=["head"], global_clipnorm=1.0
+    )
 
 
 def fit(
