@@ -31,9 +31,9 @@ class Note:
 class Thresholds:
     """Probabilities: of an onset, of the key sounding just after it, and of the key still sounding."""
 
-    onset: float = 0.5
-    confirm: float = 0.4
-    release: float = 0.4
+    onset: float = 0.6
+    confirm: float = 0.5
+    release: float = 0.7
 
 
 def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thresholds: Thresholds) -> list[Note]:

@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from piano_notes.notes import Thresholds, decode
+from piano_notes.notes import Note, Thresholds, decode
+from piano_notes.thesis.classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.transcription import Transcription
 from shared import runtime
 from shared.audio import Audio, source_name, stream
+from shared.errors import InputError
 from shared.pitch import KEYS
 
 PRETRAINED = Path(__file__).with_name("pretrained")
+_NO_SPECTRUM = np.zeros((0, KEYS), np.uint8)
 
 
 def load_model(run: str | os.PathLike[str] | None = None) -> runtime.Model:
-    return runtime.load(PRETRAINED if run is None else run, kinds=("keyboard",))
+    return runtime.load(PRETRAINED if run is None else run, kinds=("keyboard", "thesis"))
 
 
 def recognize(
@@ -38,10 +41,15 @@ def recognize(
         InputError: The audio or the run cannot be read.
     """
     network = load_model(model)
-    spectrum = [np.zeros((0, KEYS), np.uint8)]
+    samples = stream(audio, rate=network.rate, sample_rate=sample_rate, progress=progress)
+    return (_classify if network.kind == "thesis" else _transcribe)(network, samples, source_name(audio))
+
+
+def _transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:
+    spectrum = [_NO_SPECTRUM]
 
     def frames() -> Iterator[dict[str, np.ndarray]]:
-        for block in network.frames(stream(audio, rate=network.rate, sample_rate=sample_rate, progress=progress)):
+        for block in network.frames(samples):
             # The model's spectrum is relative to the local level, at 17.4 dB a unit. This is 200 + dBFS.
             spectrum.append(
                 (17.4 * (block["spectrum"] - 2) + block["level"][:, None] + 200).clip(0, 255).astype(np.uint8)
@@ -50,4 +58,20 @@ def recognize(
 
     notes = decode(frames(), frame_rate=network.frame_rate, thresholds=Thresholds(**network.config["thresholds"]))
     picture = np.concatenate(spectrum)
-    return Transcription(source_name(audio), len(picture) / network.frame_rate, tuple(notes), picture)
+    return Transcription(file, len(picture) / network.frame_rate, tuple(notes), picture)
+
+
+def _classify(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:
+    """The thesis's network names the keys of a whole clip. It knows neither times nor velocities."""
+    clip, longest = np.zeros(0, np.float32), CLIP_SECONDS * network.rate
+    for block in samples:
+        clip = np.concatenate([clip, block])
+        if len(clip) > longest + network.rate // 10:  # a codec may pad a 7 s clip
+            raise InputError(f"{file or 'array'}: is longer than the {CLIP_SECONDS} s that this model can take")
+    duration = round(len(clip) / network.rate, 3)
+    if not len(clip) or np.ptp(clip) < 1e-6:
+        return Transcription(file, duration, (), _NO_SPECTRUM)
+    probabilities = network.run(clip[:longest])["probabilities"]
+    keys = class_keys(network.config["labels"][probabilities.argmax()])
+    notes = tuple(Note(0.0, duration, key, VELOCITY) for key in keys)
+    return Transcription(file, duration, notes, _NO_SPECTRUM, confidence=round(float(probabilities.max()), 4))

@@ -27,6 +27,7 @@ class Transcription:
     duration: float
     notes: tuple[Note, ...]
     spectrum: np.ndarray = field(compare=False)  # (frames, 88) uint8, drawn behind the piano roll
+    confidence: float | None = None  # a thesis network's probability for its answer
 
     @cached_property
     def chords(self) -> tuple[Chord, ...]:
@@ -38,7 +39,8 @@ class Transcription:
             {"start": n.start, "end": n.end, "midi": n.midi, "name": n.name, "velocity": n.velocity} for n in self.notes
         ]
         chords = [{"start": c.start, "end": c.end, "midi": list(c.midi), "name": c.name} for c in self.chords]
-        return {"file": self.file, "duration": self.duration, "notes": notes, "chords": chords}
+        confidence = {} if self.confidence is None else {"confidence": self.confidence}
+        return {"file": self.file, "duration": self.duration, "notes": notes, "chords": chords, **confidence}
 
     def write_midi(self, path: str | os.PathLike[str]) -> None:
         from piano_notes.midi import write
@@ -64,7 +66,10 @@ class Transcription:
 
     def _summary(self) -> str:
         counts = f"{tables.count(len(self.notes), 'note')}, {tables.count(len(self.chords), 'chord')}"
-        return f"{tables.printable(self.file or 'array')}: {counts} in {self.duration:.1f} s"
+        confidence = (
+            "" if self.confidence is None else f" (one answer for the whole clip, {self.confidence:.0%} likely)"
+        )
+        return f"{tables.printable(self.file or 'array')}: {counts} in {self.duration:.1f} s{confidence}"
 
     def _rows(self) -> list[tuple[str, ...]]:
         rows: list[tuple[str, ...]] = []

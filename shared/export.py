@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import onnx
@@ -52,14 +51,17 @@ def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[
 
 
 def save_onnx(model: keras.Model, path: Path) -> None:
-    # With large_model the weights stay outside the graph, which the converter copies dozens of times.
-    function = tf.function(lambda waveform: model(waveform), autograph=False)
-    with mock.patch.object(np, "product", np.prod, create=True):  # tf2onnx calls it, and NumPy 2 has dropped it
-        graph, outside = tf2onnx.convert.from_function(function, _signature(model), opset=17, large_model=True)
-    for tensor in graph.graph.initializer:
-        if tensor.data_location == onnx.TensorProto.EXTERNAL:
-            tensor.raw_data = outside.name_to_tensor_data.pop(tensor.external_data.pop().value)
-            tensor.data_location = onnx.TensorProto.DEFAULT
+    # The converter copies its graph dozens of times, so large weights pass through it as inputs.
+    large = {f"weight_{i}": weight for i, weight in enumerate(model.weights) if np.prod(weight.shape) > 1e6}
+
+    def call(waveform: Any, *weights: Any) -> Any:
+        with keras.StatelessScope(list(zip(large.values(), weights, strict=True))):
+            return model(waveform)
+
+    signature = _signature(model) + [tf.TensorSpec(weight.shape, name=name) for name, weight in large.items()]
+    graph, _ = tf2onnx.convert.from_function(tf.function(call, autograph=False), signature, opset=17)
+    del graph.graph.input[1:]
+    graph.graph.initializer.extend(onnx.numpy_helper.from_array(weight.numpy(), name) for name, weight in large.items())
     onnx.checker.check_model(graph)  # the converter only logs an operation that it does not know
     onnx.save(graph, path)
 

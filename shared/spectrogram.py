@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from shared.backend import keras, layers, ops
+from shared.fourier import hann_power
 from shared.pitch import LOWEST_KEY, frequency
 
 RATE = 16_000
@@ -54,29 +55,11 @@ class Spectrogram(layers.Layer):
         return features, ops.log(level[:, :, 0]) * float(10 / np.log(10))
 
     def _power(self, hops: Any, n1: int, n2: int) -> Any:
-        """Power per frame and pitch bin, by a Cooley-Tukey step in two matrix products.
-
-        ONNX Runtime's own DFT is far slower, and a whole DFT matrix would weigh 26 MB.
-        """
+        """Power per frame and pitch bin, shape (batch * frames, bins)."""
         size, span, frames = n1 * n2, n1 * n2 // self.hop, ops.shape(hops)[1]
         padded = ops.pad(hops, ((0, 0), (span // 2, span // 2), (0, 0)))
-        x = ops.concatenate([padded[:, i : i + frames] for i in range(span)], axis=-1)
-        x = x * (np.hanning(size + 1)[:-1] * 2 / size).astype("float32")
-
-        k1, k2 = np.arange(n1 // 2 + 1), np.arange(n2)
-        k = k1[:, None] + n1 * k2  # a real signal's other bins mirror these
-        first = np.exp(-2j * np.pi * np.outer(np.arange(n1), k1) / n1)
-        second = np.exp(-2j * np.pi * k2[:, None] * k[:, None, :] / size)
-        first = np.hstack([first.real, first.imag]).astype("float32")
-        second = np.stack([np.dstack([second.real, second.imag]), np.dstack([-second.imag, second.real])], axis=2)
-
-        x = ops.matmul(ops.reshape(ops.transpose(ops.reshape(x, (-1, n1, n2)), (0, 2, 1)), (-1, n1)), first)
-        x = ops.reshape(ops.transpose(ops.reshape(x, (-1, len(k1)))), (len(k1), -1, 2 * n2))
-        x = ops.matmul(x, second.reshape(len(k1), 2 * n2, 2 * n2).astype("float32"))
-        x = x * x
-        x = ops.reshape(ops.transpose(x[:, :, :n2] + x[:, :, n2:], (1, 0, 2)), (-1, k.size))
-        mirrored = np.minimum(k, size - k).ravel()
-        return ops.matmul(x, (self._triangles(size) / np.bincount(mirrored))[:, mirrored].T.astype("float32"))
+        power, bins = hann_power(ops.concatenate([padded[:, i : i + frames] for i in range(span)], axis=-1), n1, n2)
+        return ops.matmul(power, (self._triangles(size) / np.bincount(bins))[:, bins].T.astype("float32"))
 
     def _triangles(self, size: int) -> np.ndarray:
         """Weights (pitch bins, DFT bins). They interpolate in the bass and add up power in the treble."""
