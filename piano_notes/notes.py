@@ -10,7 +10,8 @@ from shared.pitch import KEYS, LOWEST_KEY, note_name
 # The network hears everything relative to the local level. This much velocity is put back for each dB
 # that the level at a note lies above the recording's average.
 VELOCITY_PER_DECIBEL = 3.5
-_MARGIN = 3  # frames either side that decide whether a frame starts a note
+_COMPANY = 0.5  # seconds
+_MARGIN = 6  # frames either side that decide whether a frame starts a note
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +30,20 @@ class Note:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Probabilities: of an onset, of the key sounding just after it, and of the key still sounding."""
+    """Probabilities. An onset peak is a note if it reaches ``sure``, or if it reaches ``onset`` and the key then
+    sounds with a mean of ``confirm`` for six frames. It is kept if it, or a note within half a second, reaches
+    ``alone``: noise now and then looks faintly like one note. It ends when the key falls below ``release``.
+    """
 
     onset: float = 0.6
-    confirm: float = 0.5
+    confirm: float = 0.6
+    sure: float = 0.8
+    alone: float = 0.85
     release: float = 0.7
 
 
 def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thresholds: Thresholds) -> list[Note]:
-    """Notes in order of time. A note is an onset peak that goes on sounding.
+    """Notes in order of time. A note is a clear onset peak, or a weaker one that goes on sounding.
 
     Each block holds ``onset``, ``sounding`` and ``velocity`` (frames, 88) and ``level`` (frames,).
     How the frames are split into blocks does not matter, and only one block is held at a time.
@@ -47,6 +53,8 @@ def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thr
         level = np.broadcast_to(block["level"][:, None], block["onset"].shape)
         tracker.push(np.stack([block["onset"], block["sounding"], block["velocity"], level]))
     rows = tracker.finish()
+    anchors, reach = np.sort(rows[rows[:, -1] >= thresholds.alone, 0]), _COMPANY * frame_rate
+    rows = rows[np.searchsorted(anchors, rows[:, 0] - reach) < np.searchsorted(anchors, rows[:, 0] + reach), :-1]
     if not len(rows):
         return []
     start, end, key, velocity, level = rows.T
@@ -66,7 +74,7 @@ class _Tracker:
         self.thresholds = thresholds
         self.pending = np.zeros((4, _MARGIN, KEYS), np.float32)
         self.position = 0  # the first frame not yet decided
-        self.rows: list[list[float]] = []  # start and end in frames, key index, velocity, level
+        self.rows: list[list[float]] = []  # start and end in frames, key index, velocity, level, onset
         self.open: dict[int, list[float]] = {}
 
     def push(self, frames: np.ndarray) -> None:
@@ -82,7 +90,8 @@ class _Tracker:
         now, before, after = (shifted(onset, by) for by in (0, -1, 1))
         peaks = (now >= self.thresholds.onset) & (now > before) & (now > shifted(onset, -2))
         peaks &= (now >= after) & (now >= shifted(onset, 2))
-        peaks &= np.maximum(shifted(sounding, 1), shifted(sounding, 2)) >= self.thresholds.confirm
+        held = sum(shifted(sounding, by) for by in range(1, _MARGIN + 1)) / _MARGIN
+        peaks &= (now >= self.thresholds.sure) | (held >= self.thresholds.confirm)
         quiet = np.maximum(shifted(sounding, 0), shifted(sounding, 1)) < self.thresholds.release
         falling = np.maximum(shifted(sounding, -1), shifted(sounding, 0)) >= self.thresholds.release
         falling |= shifted(onset, -2) >= self.thresholds.onset
@@ -94,7 +103,7 @@ class _Tracker:
                 time = max(0.0, time + (right - left) / (2 * (top - min(left, right))))  # the apex of a triangle
                 self._close(key, time)
                 at = _MARGIN + frame, key
-                self.open[key] = [time, time, key, float(velocity[at]), float(level[at])]
+                self.open[key] = [time, time, key, float(velocity[at]), float(level[at]), top]
             elif key in self.open and time > self.open[key][0] + 1.4:
                 self._close(key, time)
         self.pending, self.position = self.pending[:, count:], self.position + count
@@ -103,7 +112,7 @@ class _Tracker:
         self.push(np.zeros((4, _MARGIN, KEYS), np.float32))
         for key in list(self.open):
             self._close(key, self.position)
-        return np.array(self.rows)
+        return np.array(self.rows).reshape(-1, 6)
 
     def _close(self, key: int, time: float) -> None:
         if row := self.open.pop(key, None):

@@ -44,7 +44,9 @@ class Spectrogram(layers.Layer):
         long, short = (ops.reshape(self._power(hops, *factors), (batch, frames, bins)) for factors in self.windows)
 
         taper = np.concatenate([np.hanning(2 * LEVEL_PAST + 3)[1 : LEVEL_PAST + 2], np.linspace(0.8, 0.2, LEVEL_AHEAD)])
-        total = ops.pad(ops.sum(long, axis=-1, keepdims=True), ((0, 0), (LEVEL_PAST, LEVEL_AHEAD), (0, 0)))
+        # The second term keeps the rounding error of a bare DC offset from being raised to full level.
+        total = ops.sum(long, axis=-1, keepdims=True) + 1e-6 * ops.mean(hops * hops, axis=-1, keepdims=True)
+        total = ops.pad(total, ((0, 0), (LEVEL_PAST, LEVEL_AHEAD), (0, 0)))
         level = ops.conv(total, (taper / taper.sum()).astype("float32")[:, None, None]) + SILENCE
 
         long, short = (ops.log(power / level + 1e-7) / 4 + 2 for power in (long, short))
