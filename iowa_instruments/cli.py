@@ -27,7 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _identify(arguments: Namespace) -> int:
     plots = outputs.per_input(arguments.audio, arguments.plot, outputs.PLOT)
-    outputs.check(arguments.audio, [*plots, arguments.csv])
+    table = outputs.single(arguments.csv, outputs.CSV)
+    outputs.check(arguments.audio, [*plots, table])
     labels = load_model(arguments.model).config["labels"]
     rows = []
 
@@ -44,6 +45,6 @@ def _identify(arguments: Namespace) -> int:
             commands.save_plot(result.plot(), plot)
 
     status = commands.each_file(arguments, partial(identify, model=arguments.model), save)
-    if arguments.csv and rows:
-        tables.write_csv(arguments.csv, ("file", "instrument", "confidence", "midi", "note", *labels), rows)
+    if table and rows:
+        tables.write_csv(table, ("file", "instrument", "confidence", "midi", "note", *labels), rows)
     return status

@@ -40,12 +40,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _recognize(arguments: Namespace) -> int:
     midis = outputs.per_input(arguments.audio, arguments.midi, outputs.MIDI)
     plots = outputs.per_input(arguments.audio, arguments.plot, outputs.PLOT)
-    outputs.check(arguments.audio, [*midis, *plots, arguments.csv])
+    table = outputs.single(arguments.csv, outputs.CSV)
+    outputs.check(arguments.audio, [*midis, *plots, table])
     load_model(arguments.model)
     heard: list[tuple[str, tuple[Note, ...]]] = []
 
     def save(number: int, result: Transcription) -> None:
-        if arguments.csv:
+        if table:
             heard.append((tables.path_cell(arguments.audio[number]), result.notes))
         if midi := midis[number]:
             result.write_midi(midi)
@@ -53,9 +54,9 @@ def _recognize(arguments: Namespace) -> int:
             commands.save_plot(result.plot(), plot)
 
     status = commands.each_file(arguments, partial(recognize, model=arguments.model), save)
-    if heard:
+    if table and heard:
         rows = ((file, n.start, n.end, n.midi, n.name, n.velocity) for file, notes in heard for n in notes)
-        tables.write_csv(arguments.csv, ("file", "start", "end", "midi", "name", "velocity"), rows)
+        tables.write_csv(table, ("file", "start", "end", "midi", "name", "velocity"), rows)
     return status
 
 

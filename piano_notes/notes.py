@@ -10,7 +10,7 @@ from shared.pitch import KEYS, LOWEST_KEY, note_name
 # The network hears everything relative to the local level. This much velocity is put back for each dB
 # that the level at a note lies above the recording's average.
 VELOCITY_PER_DECIBEL = 3.5
-_COMPANY = 0.5  # seconds
+_COMPANY, _LASTING = 0.5, 0.3  # seconds
 _MARGIN = 6  # frames either side that decide whether a frame starts a note
 
 
@@ -32,7 +32,8 @@ class Note:
 class Thresholds:
     """Probabilities. An onset peak is a note if it reaches ``sure``, or if it reaches ``onset`` and the key then
     sounds with a mean of ``confirm`` for six frames. It is kept if it, or a note within half a second, reaches
-    ``alone``: noise now and then looks faintly like one note. It ends when the key falls below ``release``.
+    ``alone`` or lasts 0.3 s: noise now and then looks faintly like one short note. It ends when the key falls
+    below ``release``.
     """
 
     onset: float = 0.6
@@ -53,7 +54,8 @@ def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thr
         level = np.broadcast_to(block["level"][:, None], block["onset"].shape)
         tracker.push(np.stack([block["onset"], block["sounding"], block["velocity"], level]))
     rows = tracker.finish()
-    anchors, reach = np.sort(rows[rows[:, -1] >= thresholds.alone, 0]), _COMPANY * frame_rate
+    clear = (rows[:, -1] >= thresholds.alone) | (rows[:, 1] - rows[:, 0] >= _LASTING * frame_rate)
+    anchors, reach = np.sort(rows[clear, 0]), _COMPANY * frame_rate
     rows = rows[np.searchsorted(anchors, rows[:, 0] - reach) < np.searchsorted(anchors, rows[:, 0] + reach), :-1]
     if not len(rows):
         return []

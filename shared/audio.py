@@ -34,6 +34,8 @@ def stream(
         if sample_rate is not None:
             raise InputError(f"{audio}: sample_rate is for arrays; a file states its own")
         name, blocks = str(audio), _decode(Path(audio))
+    elif isinstance(audio, tuple) or not np.ndim(audio) or isinstance(next(iter(audio), None), str | os.PathLike):
+        raise InputError(f"expected one path or one array of samples, not this {type(audio).__name__}")
     else:
         name, blocks = "array", _slice(np.asarray(audio), sample_rate)
 
@@ -105,8 +107,8 @@ def _as_float(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
 
 
 def _slice(array: np.ndarray, sample_rate: float | None) -> Iterator[_Block]:
-    if not sample_rate:
-        raise InputError("array: pass its sample_rate, in Hz")
+    if not isinstance(sample_rate, int | float | np.number) or not sample_rate:
+        raise InputError("array: pass its sample_rate, as a number in Hz")
     if array.ndim not in (1, 2) or array.dtype.kind not in "iuf":
         raise InputError(f"array: expected real samples in one or two dimensions, got {array.dtype} {array.shape}")
     if array.size == 0:

@@ -28,8 +28,6 @@ def run(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
     arguments = parser.parse_args(argv)
     try:
         return int(arguments.handler(arguments) or 0)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         report(error)
     except ModuleNotFoundError as error:
@@ -49,7 +47,7 @@ def report(error: Exception) -> None:
 def add_audio_options(parser: ArgumentParser, *, csv: str, plot: str) -> None:
     parser.add_argument("audio", nargs="+", metavar="AUDIO", help="WAV, AIFF, FLAC, Ogg, MP3 or M4A")
     parser.add_argument("--json", action="store_true", help="print one line of JSON per file, in place of the table")
-    parser.add_argument("--csv", metavar="PATH", type=Path, help=f"write {csv}, for all files together")
+    parser.add_argument("--csv", metavar="PATH", help=f"write {csv}, for all files together")
     parser.add_argument("--plot", metavar="PATH", help=f"draw {plot}: a .png, .svg or .pdf file, or a folder")
     parser.add_argument(
         "--model", metavar="RUN", type=Path, help="a run folder from train (default: the shipped model)"
@@ -70,10 +68,17 @@ def each_file(arguments: Namespace, analyse: Callable[[str], Any], save: Callabl
             report(error)
             status = 1
         if result is not None:
-            tqdm.write(json.dumps(result.to_dict()) if arguments.json else "\n" * printed + str(result))
-            sys.stdout.flush()
+            _print(json.dumps(result.to_dict()) if arguments.json else "\n" * printed + str(result))
             printed = True
     return status
+
+
+def _print(text: str) -> None:
+    try:
+        tqdm.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough, as `head` does, but the output files are still wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def save_plot(figure: "Figure", path: Path) -> None:

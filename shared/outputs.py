@@ -7,7 +7,14 @@ from shared.errors import InputError
 
 MIDI = (".mid", ".midi")
 PLOT = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-_AUDIO = (".wav", ".aif", ".aiff", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".mp4")
+CSV = (".csv", ".txt")
+
+
+def single(target: str | None, endings: tuple[str, ...]) -> Path | None:
+    """One file's path. Its ending is checked, or ``--csv *.wav`` with the name forgotten would cost a recording."""
+    if target is not None and Path(target).suffix.lower() not in endings:
+        raise InputError(f"{target}: expected a name ending in {' or '.join(endings)}")
+    return None if target is None else Path(target)
 
 
 def per_input(inputs: Sequence[str], target: str | None, endings: tuple[str, ...]) -> list[Path | None]:
@@ -16,8 +23,7 @@ def per_input(inputs: Sequence[str], target: str | None, endings: tuple[str, ...
         return [None] * len(inputs)
     path = Path(target)
     if path.suffix and not path.is_dir() and not target.endswith(("/", "\\")):
-        if path.suffix.lower() not in endings:
-            raise InputError(f"{target}: expected a folder, or a name ending in {' or '.join(endings)}")
+        single(target, endings)
         if len(inputs) > 1:
             raise InputError(f"{target}: several recordings need a folder, not one file")
         return [path]
@@ -38,8 +44,7 @@ def check(inputs: Sequence[str], outputs: Iterable[Path | None]) -> None:
     """Refuse an output that would replace a recording or another output."""
     used = {Path(name).resolve() for name in inputs}
     for path in filter(None, outputs):
-        # `--csv *.wav`, with the output's name forgotten, would otherwise cost the first recording.
-        if path.resolve() in used or path.suffix.lower() in _AUDIO:
+        if path.resolve() in used:
             raise InputError(f"{path}: an output cannot take the place of a recording or of another output")
         if path.is_dir():
             raise InputError(f"{path}: is a folder, and a file name is needed")

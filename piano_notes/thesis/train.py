@@ -53,9 +53,8 @@ def train(experiment: Experiment, *, folder: Path, data: Path, run: Path) -> dic
     dataset.make(experiment.clips, folder, data)
     training.begin(run, asdict(experiment))
     labels, clips = class_names(experiment.clips.max_notes), dataset.read(folder)
-    weights, history = _fit(
-        experiment, *(images(folder, clips[split], labels) for split in ("train", "validation")), run
-    )
+    learn, validate = (images(folder, clips[split], labels) for split in ("train", "validation"))
+    weights, history = _fit(experiment, learn, validate, run)
     keras.backend.clear_session()  # frees the optimiser and the cached images, whose memory the export needs
     exported = model.network(len(labels))
     exported.set_weights(weights)
