@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint peer
+
+demo: .venv/.base
+	$(BIN)/python -m piano_notes recognize examples/piano.flac --midi demo/piano.mid --plot demo/piano.png
+	$(BIN)/python -m iowa_instruments identify examples/oboe.flac examples/cello.flac --plot demo
+	@echo "The MIDI file and the plots are in demo/"
+
+test: .venv/.full
+	$(BIN)/python -m pytest
+
+lint: .venv/.full
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Basic Pitch, for the benchmarks. Its own dependency list would pull in an old TensorFlow.
+peer:
+	$(PYTHON) -m venv .venv-basic-pitch
+	.venv-basic-pitch/bin/pip install -q --no-deps basic-pitch
+	.venv-basic-pitch/bin/pip install -q onnxruntime librosa mir_eval pretty_midi 'resampy<0.4.3' scikit-learn 'setuptools<81'
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q --disable-pip-version-check -e .
+	touch $@
+
+.venv/.full: pyproject.toml requirements.txt | $(BIN)/python
+	$(BIN)/pip install -q --disable-pip-version-check -r requirements.txt
+	touch $@

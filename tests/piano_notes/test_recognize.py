@@ -1,0 +1,96 @@
+import csv
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pretty_midi
+import pytest
+import soundfile
+
+from piano_notes import recognize
+from piano_notes.cli import main
+from piano_notes.keyboard.scores import read_midi
+
+
+@pytest.fixture(scope="module")
+def take(examples):
+    return soundfile.read(examples / "piano.flac")
+
+
+def assert_is_the_example(result, examples, stretch=1.0):
+    truth = sorted((key, start * stretch) for start, _, key, _ in read_midi(examples / "piano.mid"))
+    np.testing.assert_allclose(sorted((note.midi, note.start) for note in result.notes), truth, atol=0.03)
+
+
+def test_the_example(examples):
+    result = recognize(examples / "piano.flac")
+    assert_is_the_example(result, examples)
+    assert [chord.name for chord in result.chords] == ["C", "G/B", "Am7", "F", "G7", "C"]
+    assert result.notes[0].end == pytest.approx(0.65, abs=0.1)
+    assert result.notes[0].velocity < result.notes[3].velocity
+    assert "Am7" in str(result)
+    assert "<td>Am7</td>" in result._repr_html_()
+
+
+def test_a_quiet_recording_gives_the_same_notes_and_velocities(take):
+    loud, quiet = (recognize(take[0] * gain, sample_rate=take[1]).notes for gain in (1, 0.003))
+    assert [(n.midi, n.velocity) for n in quiet] == [(n.midi, n.velocity) for n in loud]
+
+
+@pytest.mark.parametrize("pitch", [432, 446])
+def test_a_piano_off_concert_pitch(take, examples, pitch):
+    result = recognize(take[0], sample_rate=take[1] * pitch / 440)
+    assert [chord.name for chord in result.chords][-6:] == ["C", "G/B", "Am7", "F", "G7", "C"]
+    assert [note.midi for note in result.notes[:4]] == [60, 62, 64, 65]
+
+
+def test_a_clip_of_100_ms_that_starts_on_the_attack(take):
+    sound, rate = take
+    (note,) = recognize(sound[int(0.305 * rate) :][: rate // 10], sample_rate=rate).notes
+    assert (note.name, note.start) == ("C4", pytest.approx(0, abs=0.03))
+
+
+@pytest.mark.parametrize(
+    "sound", [np.zeros(1), np.zeros(32_000), np.full(32_000, 0.3), np.random.default_rng(0).normal(size=80_000)]
+)
+def test_silence_and_hiss_have_no_notes(sound):
+    result = recognize(sound, sample_rate=16_000)
+    assert result.notes == result.chords == ()
+    assert result.plot().axes
+
+
+def test_a_long_recording_does_not_drift(take):
+    sound, rate = take
+    notes = recognize(np.tile(np.pad(sound, (0, 8 * rate - len(sound))), 8), sample_rate=rate).notes
+    first, last = [n for n in notes if n.start < 8], [n for n in notes if n.start > 56]
+    np.testing.assert_allclose([(n.start - 56, n.midi) for n in last], [(n.start, n.midi) for n in first], atol=0.005)
+
+
+def test_every_output_holds_the_same_notes(examples, tmp_path, capsys):
+    files = ["--midi", f"{tmp_path}/a.mid", "--csv", f"{tmp_path}/a.csv", "--plot", f"{tmp_path}/a.png"]
+    assert main(["recognize", str(examples / "piano.flac"), "--json", *files]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["notes"][0].keys() == {"start", "end", "midi", "name", "velocity"}
+    assert printed["chords"][0] | {"start": 0, "end": 0} == {"start": 0, "end": 0, "midi": [48, 64, 67], "name": "C"}
+    keys = [note["midi"] for note in printed["notes"]]
+    assert [int(row["midi"]) for row in csv.DictReader((tmp_path / "a.csv").read_text().splitlines())] == keys
+    assert read_midi(tmp_path / "a.mid")[:, 2].tolist() == keys
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_bad_file_is_named_and_the_rest_run(examples, tmp_path, capsys):
+    good = str(examples / "piano.flac")
+    assert main(["recognize", "missing.wav", good, "--json", "--midi", str(tmp_path)]) == 1
+    out, err = capsys.readouterr()
+    assert err == "error: missing.wav: No such file or directory\n"
+    assert json.loads(out)["file"] == good
+    assert pretty_midi.PrettyMIDI(str(tmp_path / "piano.mid")).instruments[0].notes
+
+
+def test_files_are_written_when_nobody_reads_the_table(examples, tmp_path):
+    command = [sys.executable, "-m", "piano_notes", "recognize", *["examples/piano.flac"] * 2, "--midi", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=examples.parent) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["piano-2.mid", "piano.mid"]
