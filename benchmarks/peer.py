@@ -1,0 +1,33 @@
+"""Basic Pitch, run in an environment of its own."""
+
+import json
+import subprocess
+import tempfile
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+# Its documented Python call with its default settings, and the model loaded once.
+_TRANSCRIBE = """
+import json, sys
+from basic_pitch import ICASSP_2022_MODEL_PATH
+from basic_pitch.inference import Model, predict
+model = Model(ICASSP_2022_MODEL_PATH)
+notes = [[[float(x) for x in note[:4]] for note in predict(path, model)[2]] for path in sys.argv[2:]]
+json.dump(notes, open(sys.argv[1], "w"))
+"""
+
+
+def add_option(parser: ArgumentParser) -> None:
+    help = "the environment that `make peer` creates (default: %(default)s)"
+    parser.add_argument("--peer", type=Path, default=Path(".venv-basic-pitch"), help=help)
+
+
+def transcribe(environment: Path, paths: Sequence[Path]) -> list[np.ndarray]:
+    """For each file, (notes, 4): start, end, key, velocity."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder) / "notes.json"
+        subprocess.run([environment / "bin/python", "-c", _TRANSCRIBE, out, *paths], check=True, capture_output=True)
+        return [np.array(notes).reshape(-1, 4) * (1, 1, 1, 127) for notes in json.loads(out.read_text())]
