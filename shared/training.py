@@ -94,16 +94,20 @@ def fit(
         row = {name: float(values[0]) for name, values in logs.items()}
         history.append({"epoch": epoch + 1, **row})
         print(f"Epoch {epoch + 1} of {epochs}:", ", ".join(f"{k} {v:.4f}" for k, v in row.items()), file=sys.stderr)
-        with replacing(run / "history.csv") as partial, partial.open("w", newline="") as file:
-            writer = csv.DictWriter(file, list(history[0]))
-            writer.writeheader()
-            writer.writerows(history)
+        write_history(run, history)
         checkpoints.append(run / "checkpoint" / f"{epoch + 1:06}.weights.h5")
         with replacing(checkpoints[-1]) as partial:
             model.save_weights(partial)
         while len(checkpoints) > 1:
             checkpoints.pop(0).unlink()
     return history
+
+
+def write_history(run: Path, history: History) -> None:
+    with replacing(run / "history.csv") as partial, partial.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(history[0]))
+        writer.writeheader()
+        writer.writerows(history)
 
 
 def read_history(run: Path) -> History:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from piano_notes.keyboard.sampler import Piano, Voicing
-from piano_notes.keyboard.scores import END, START, random_score
+from piano_notes.keyboard.scores import END, START, lone_chords, random_score
 from shared import augment, noise
 from shared.pitch import KEYS, LOWEST_KEY
 from shared.spectrogram import HOP, RATE
@@ -36,6 +36,18 @@ def scene(rng: Generator, material: Material) -> tuple[np.ndarray, np.ndarray]:
         sound = _record(rng, sound, score, material)
     if rng.random() < 0.15:
         sound, score = _cut(rng, sound, score)
+    return (sound * (0.05 / augment.rms(sound))).astype(np.float32), score
+
+
+def sparse_scene(rng: Generator, material: Material) -> tuple[np.ndarray, np.ndarray]:
+    """Half are ordinary scenes. The rest are a few chords in loud noise, where a guess is usually wrong."""
+    if rng.random() < 0.5:
+        return scene(rng, material)
+    score = lone_chords(rng, _LENGTH / RATE)
+    sound, score = augment.pick(rng, material.pianos).play(rng, score, _LENGTH, Voicing.random(rng))
+    sound = augment.equalise(rng, sound, rate=RATE, depth=rng.uniform(1, 5))
+    background = noise.background(rng, material.noises, _LENGTH, rate=RATE)
+    sound = augment.with_noise(sound, background, snr=rng.uniform(-4, 12))
     return (sound * (0.05 / augment.rms(sound))).astype(np.float32), score
 
 

@@ -59,7 +59,13 @@ def random_score(rng: Generator, performances: Sequence[np.ndarray], seconds: fl
     elif kind < 0.78:
         score = _music(rng, seconds)
     else:
-        score = np.array(list(_lone_chords(rng, seconds)))
+        return lone_chords(rng, seconds)
+    score[:, VELOCITY] = score[:, VELOCITY].clip(15, 125)
+    return playable(score)
+
+
+def lone_chords(rng: Generator, seconds: float) -> np.ndarray:
+    score = np.array(list(_lone_chords(rng, seconds)))
     score[:, VELOCITY] = score[:, VELOCITY].clip(15, 125)
     return playable(score)
 

@@ -1,6 +1,8 @@
 """``train keyboard``: rebuild the shipped model from a seed."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ BATCH = 4
 class Settings:
     seed: int = 0
     epochs: int = 45
+    polish_epochs: int = 4
     scenes: int = 250  # per epoch, each 10.24 s and never seen before
     validation_scenes: int = 24
     learning_rate: float = 5e-3
@@ -31,7 +34,7 @@ class Settings:
     soundfonts: tuple[str, ...] = ()
 
 
-QUICK = {"epochs": 2, "scenes": 4, "validation_scenes": 1}
+QUICK = {"epochs": 1, "polish_epochs": 1, "scenes": 4, "validation_scenes": 1}
 
 
 def material(data: Path, settings: Settings) -> examples.Material:
@@ -47,12 +50,14 @@ def material(data: Path, settings: Settings) -> examples.Material:
     return examples.Material(pianos, performances, corpus.noises(held_out=False), corpus.rooms())
 
 
-def dataset(material: examples.Material, scenes: int, seed: tuple[int, ...]) -> tf.data.Dataset:
+def dataset(
+    scene: Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]], scenes: int, seed: tuple[int, ...]
+) -> tf.data.Dataset:
     """Batches of (features, targets)."""
     front_end = Spectrogram()
 
     def make(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        sound, score = examples.scene(rng, material)
+        sound, score = scene(rng)
         return sound, examples.targets(score)
 
     def crops(sound: Any, roll: Any) -> tuple[Any, Any]:
@@ -77,21 +82,34 @@ def loss(truth: Any, output: Any) -> Any:
     return ops.sum(onset + 0.2 * sounding + velocity, axis=-1)
 
 
+def fit(
+    network: keras.Model, sources: examples.Material, settings: Settings, run: Path, *, polish: bool
+) -> training.History:
+    """The main stage, or the short one after it: sparser scenes, at a tenth of the learning rate."""
+    epochs, rate = (
+        (settings.polish_epochs, settings.learning_rate / 10) if polish else (settings.epochs, settings.learning_rate)
+    )
+    scene, stream = (examples.sparse_scene, 4) if polish else (examples.scene, 0)
+    steps = epochs * settings.scenes * CROPS // BATCH
+    network.compile(training.muon(steps, learning_rate=rate, weight_decay=settings.weight_decay), loss)
+    return training.fit(
+        network,
+        lambda epoch: dataset(partial(scene, material=sources), settings.scenes, (settings.seed, stream, epoch)),
+        dataset(partial(examples.scene, material=sources), settings.validation_scenes, (settings.seed, 1, 0)).cache(),
+        run=run,
+        epochs=epochs,
+    )
+
+
 def train(data: Path, run: Path, settings: Settings) -> None:
     training.begin(run, asdict(settings))
     sources = material(data, settings)
     keras.utils.set_random_seed(settings.seed)
     network = model.network()
-    steps = settings.epochs * settings.scenes * CROPS // BATCH
-    optimizer = training.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay)
-    network.compile(optimizer, loss)
-    history = training.fit(
-        network,
-        lambda epoch: dataset(sources, settings.scenes, (settings.seed, 0, epoch)),
-        dataset(sources, settings.validation_scenes, (settings.seed, 1, 0)).cache(),
-        run=run,
-        epochs=settings.epochs,
-    )
+    history = fit(network, sources, settings, run, polish=False)
+    polished = fit(network, sources, settings, run / "checkpoint" / "polish", polish=True)
+    history += [{**row, "epoch": settings.epochs + row["epoch"]} for row in polished]
+    training.write_history(run, history)
     config = {
         "model": "keyboard",
         "rate": RATE,
