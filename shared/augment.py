@@ -29,6 +29,11 @@ def rms(sound: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(sound)))) + 1e-12
 
 
+def levelled(sound: np.ndarray) -> np.ndarray:
+    """At the level that every training example has, -26 dBFS."""
+    return (sound * (0.05 / rms(sound))).astype(np.float32)
+
+
 def add(target: np.ndarray, sound: np.ndarray, at: int) -> None:
     """Mix ``sound`` into ``target`` from sample ``at``. What falls outside is dropped."""
     sound, at = sound[max(0, -at) :], max(0, at)

@@ -69,7 +69,7 @@ def example(rng: Generator, material: Material) -> tuple[np.ndarray, np.ndarray,
     if rng.random() < 0.15:  # the file ends early
         end = rng.integers(20, FRAMES)
         sound[end * HOP :], instrument[end:], pitch[end:] = 0, len(INSTRUMENTS), UNKNOWN
-    return (sound * (0.05 / augment.rms(sound))).astype(np.float32), instrument, pitch
+    return augment.levelled(sound), instrument, pitch
 
 
 def _phrase(rng: Generator, samples: list[Sample]) -> Iterator[tuple[float, np.ndarray, int]]:

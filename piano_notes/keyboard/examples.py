@@ -36,7 +36,7 @@ def scene(rng: Generator, material: Material) -> tuple[np.ndarray, np.ndarray]:
         sound = _record(rng, sound, score, material)
     if rng.random() < 0.15:
         sound, score = _cut(rng, sound, score)
-    return (sound * (0.05 / augment.rms(sound))).astype(np.float32), score
+    return augment.levelled(sound), score
 
 
 def sparse_scene(rng: Generator, material: Material) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +48,7 @@ def sparse_scene(rng: Generator, material: Material) -> tuple[np.ndarray, np.nda
     sound = augment.equalise(rng, sound, rate=RATE, depth=rng.uniform(1, 5))
     background = noise.background(rng, material.noises, _LENGTH, rate=RATE)
     sound = augment.with_noise(sound, background, snr=rng.uniform(-4, 12))
-    return (sound * (0.05 / augment.rms(sound))).astype(np.float32), score
+    return augment.levelled(sound), score
 
 
 def targets(score: np.ndarray) -> np.ndarray:

@@ -55,17 +55,15 @@ def random_score(rng: Generator, performances: Sequence[np.ndarray], seconds: fl
     """An excerpt of a performance, made-up music, or chords on their own."""
     kind = rng.random()
     if kind < 0.25 and performances:
-        score = _excerpt(rng, pick(rng, performances), seconds)
-    elif kind < 0.78:
-        score = _music(rng, seconds)
-    else:
-        return lone_chords(rng, seconds)
-    score[:, VELOCITY] = score[:, VELOCITY].clip(15, 125)
-    return playable(score)
+        return _for_training(_excerpt(rng, pick(rng, performances), seconds))
+    return _for_training(_music(rng, seconds)) if kind < 0.78 else lone_chords(rng, seconds)
 
 
 def lone_chords(rng: Generator, seconds: float) -> np.ndarray:
-    score = np.array(list(_lone_chords(rng, seconds)))
+    return _for_training(np.array(list(_lone_chords(rng, seconds))))
+
+
+def _for_training(score: np.ndarray) -> np.ndarray:
     score[:, VELOCITY] = score[:, VELOCITY].clip(15, 125)
     return playable(score)
 
