@@ -1,6 +1,6 @@
 """The ``dataset`` command, and ``train`` for the four experiments."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,12 @@ def add(subcommands: Any, models: Any) -> None:
         )
         parser.add_argument(
             "--precision", choices=PRECISIONS, default=experiment.precision, help="default: %(default)s"
+        )
+        parser.add_argument(
+            "--time-shift",
+            action=BooleanOptionalAction,
+            default=experiment.time_shift,
+            help="move each training clip along time in every epoch, which the thesis does not (default: %(default)s)",
         )
         parser.set_defaults(handler=_train, experiment=name)
 
@@ -80,6 +86,7 @@ def _train(arguments: Namespace) -> None:
     choices = {
         "optimizer": arguments.optimizer,
         "precision": arguments.precision,
+        "time_shift": arguments.time_shift,
         **commands.training_changes(arguments, QUICK),
     }
     experiment = replace(EXPERIMENTS[arguments.experiment], clips=clips, **choices)

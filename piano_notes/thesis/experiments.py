@@ -28,6 +28,7 @@ class Experiment:
     epochs: int
     optimizer: str = "adam"
     precision: str = "float32"
+    time_shift: bool = False  # move each training image along time, anew in every epoch
     batch: int = 32
     seed: int = 0
 
@@ -39,8 +40,10 @@ EXPERIMENTS = {
     for experiment in (
         Experiment("note", Clips(max_notes=1, rain=False), thesis_accuracy=1.0, epochs=2),
         Experiment("note-rain", Clips(max_notes=1, rain=True), thesis_accuracy=1.0, epochs=2),
-        Experiment("chord", Clips(max_notes=3, rain=False), thesis_accuracy=0.9979, epochs=4),
-        Experiment("chord-rain", Clips(max_notes=3, rain=True, count=13_000), thesis_accuracy=0.9694, epochs=5),
+        Experiment("chord", Clips(max_notes=3, rain=False), thesis_accuracy=0.9979, epochs=8, time_shift=True),
+        Experiment(
+            "chord-rain", Clips(max_notes=3, rain=True, count=13_000), thesis_accuracy=0.9694, epochs=7, time_shift=True
+        ),
     )
 }
 QUICK_CLIPS = {"count": 70, "test_per_class": 1}

@@ -31,6 +31,12 @@ def images(folder: Path, clips: list[dataset.Clip], labels: list[str]) -> tf.dat
     return files.map(read).map(lambda sound, label: (front_end(sound[None])[0], label), num_parallel_calls=2)
 
 
+def time_shifted(examples: tf.data.Dataset, rng: np.random.Generator) -> tf.data.Dataset:
+    """Each image rotated along time by a random amount, since the dense layer learns every position separately."""
+    shifts = tf.data.Dataset.from_tensor_slices(rng.integers(model.SIDE, size=len(examples)))
+    return tf.data.Dataset.zip(examples, shifts).map(lambda pair, shift: (tf.roll(pair[0], shift, 0), pair[1]))
+
+
 def optimizer(experiment: Experiment, steps: int) -> keras.optimizers.Optimizer:
     schedule = training.schedule(steps, LEARNING_RATES[experiment.optimizer])
     if experiment.optimizer == "sgd":
@@ -82,13 +88,14 @@ def _fit(
     network = compiled(experiment, experiment.epochs * -(-len(learn) // experiment.batch))
     # Each image is computed once and kept: 64 kB, where its spectrogram has 1.2 MB.
     learn, validate = learn.cache(), validate.cache()
-    history = training.fit(
-        network,
-        lambda epoch: learn.shuffle(len(learn), seed=experiment.seed + epoch).batch(experiment.batch),
-        validate.batch(experiment.batch),
-        run=run,
-        epochs=experiment.epochs,
-    )
+
+    def epoch_data(epoch: int) -> tf.data.Dataset:
+        examples = learn.shuffle(len(learn), seed=experiment.seed + epoch)
+        if experiment.time_shift:
+            examples = time_shifted(examples, np.random.default_rng([experiment.seed, epoch]))
+        return examples.batch(experiment.batch)
+
+    history = training.fit(network, epoch_data, validate.batch(experiment.batch), run=run, epochs=experiment.epochs)
     return network.get_weights(), history
 
 

@@ -14,6 +14,7 @@ from piano_notes.evaluation import evaluate
 from piano_notes.thesis import dataset, model, rain
 from piano_notes.thesis.classes import RATE, class_keys, class_name, class_names
 from piano_notes.thesis.experiments import EXPERIMENTS, Clips
+from piano_notes.thesis.train import time_shifted
 from shared.backend import keras, layers, tf
 from shared.corpus import Corpus
 from shared.pitch import frequency
@@ -59,6 +60,17 @@ def test_magnitudes_equal_tensorflows():
 def test_resizing_equals_the_keras_layer():
     image = np.random.default_rng(0).random((1, 1204, 257, 1), np.float32)
     np.testing.assert_allclose(model.Resizing()(image), layers.Resizing(128, 128, antialias=True)(image), atol=1e-4)
+
+
+def test_a_time_shift_moves_each_image_along_time_alone():
+    images = np.zeros((20, 128, 128, 1), np.float32)
+    images[:, 5, 9] = 1
+    examples = tf.data.Dataset.from_tensor_slices((images, np.arange(20)))
+    moved, labels = next(iter(time_shifted(examples, np.random.default_rng(0)).batch(20)))
+    _, times, frequencies, _ = np.nonzero(moved)
+    assert list(labels) == list(range(20))
+    assert list(frequencies) == [9] * 20
+    assert len(set(times)) > 15
 
 
 def test_the_full_size_plan():
