@@ -16,6 +16,7 @@ class Identification:
 
     ``probabilities`` holds every instrument, likeliest first, and sums to 1. ``midi`` is the pitch heard longest.
     Where no instrument is heard, ``instrument`` and ``midi`` are None, and the confidence and probabilities are 0.
+    The thesis's CNN3 hears no pitch, so with it ``midi`` is always None.
     """
 
     file: str | None
@@ -40,7 +41,9 @@ class Identification:
 
     @property
     def verdict(self) -> str:
-        return f"{self.instrument} ({self.confidence:.0%}), {self.note}" if self.instrument else "no instrument heard"
+        if not self.instrument:
+            return "no instrument heard"
+        return f"{self.instrument} ({self.confidence:.0%})" + (f", {self.note}" if self.note else "")
 
     def __repr__(self) -> str:
         return f"<Identification {self._summary()}>"

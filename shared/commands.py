@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
     from shared.corpus import Entry
 
-_TRAIN_EXTRA = {"keras", "tensorflow", "tf2onnx", "onnx", "scipy", "pooch", "pretty_midi", "seaborn", "pydub"}
+_TRAIN_EXTRA = {
+    *("keras", "tensorflow", "tf2onnx", "onnx", "scipy", "sklearn", "librosa"),
+    *("pooch", "requests", "bs4", "pretty_midi", "seaborn", "pydub"),
+}
 
 
 def run(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
@@ -95,8 +98,11 @@ def data_folder(arguments: Namespace) -> Path:
     return arguments.data or import_module("shared.download").default_folder()
 
 
-def add_download_command(commands: Any, wanted: Callable[["Entry"], bool]) -> None:
-    parser = commands.add_parser("download", help="fetch the recordings to train on")
+def add_download_command(
+    commands: Any, wanted: Callable[["Entry"], bool], then: Callable[[Namespace], int] = lambda _: 0
+) -> ArgumentParser:
+    """``download``, for the ``wanted`` rows of the index. ``then`` fetches more, and says how many."""
+    parser: ArgumentParser = commands.add_parser("download", help="fetch the recordings to train on")
     add_data_option(parser)
     parser.add_argument(
         "--index", metavar="CSV", type=Path, help="another index of files and checksums, such as a mirror's"
@@ -109,19 +115,21 @@ def add_download_command(commands: Any, wanted: Callable[["Entry"], bool]) -> No
         # The Iowa rows record where copies were found. Those notes are to be had from the university alone.
         entries = [e for e in read_index(arguments.index or PACKAGED_INDEX) if e.corpus != "iowa" and wanted(e)]
         download(entries, data_folder(arguments))
-        print(f"{len(entries)} files are in {data_folder(arguments)}")
+        print(f"{len(entries) + then(arguments)} files are in {data_folder(arguments)}")
 
     parser.set_defaults(handler=handler)
+    return parser
 
 
-def add_training_options(parser: ArgumentParser) -> None:
+def add_training_options(parser: ArgumentParser, *, epochs: bool = True) -> None:
     add_data_option(parser)
     parser.add_argument(
         "--out", metavar="RUN", type=Path, help="the run folder; an interrupted run goes on (default: runs/NAME)"
     )
     parser.add_argument("--quick", action="store_true", help="the same code at a small size, to try it")
     parser.add_argument("--seed", metavar="N", type=at_least(0), help="default: 0")
-    parser.add_argument("--epochs", metavar="N", type=at_least(1), help="default: as in the docs")
+    if epochs:
+        parser.add_argument("--epochs", metavar="N", type=at_least(1), help="default: as in the docs")
 
 
 def training_changes(arguments: Namespace, quick: dict[str, Any]) -> dict[str, Any]:

@@ -65,9 +65,10 @@ class Corpus:
         return [entry for entry in self.entries if entry.kind == kind and label in (None, entry.label)]
 
     def samples(self, entries: Iterable[Entry]) -> list[Sample]:
-        return [
-            Sample(trim_note(self._load(e), rate=self.rate), e.corpus, e.label, int(e.midi), e.dynamic) for e in entries
-        ]
+        return [Sample(self.note(e), e.corpus, e.label, int(e.midi), e.dynamic) for e in entries]
+
+    def note(self, entry: Entry) -> np.ndarray:
+        return trim_note(self._load(entry), rate=self.rate)
 
     def noises(self, *, held_out: bool, label: str | None = None) -> list[np.ndarray]:
         """Either the training noise or the held-out noise, without digital silence at its ends."""

@@ -1,6 +1,7 @@
 """Fetch the recordings that the index lists."""
 
 import logging
+import sys
 from collections.abc import Sequence
 from dataclasses import astuple, fields, replace
 from pathlib import Path, PurePosixPath
@@ -9,10 +10,12 @@ from urllib.parse import urlsplit
 import pooch
 from tqdm import tqdm
 
+from shared import audio
 from shared.corpus import Entry, read_index
 from shared.errors import InputError
 from shared.tables import count, write_csv
 
+TIMEOUT = 60  # seconds without an answer
 _GIVE_UP_AFTER = 10  # failures in a row
 
 
@@ -21,23 +24,29 @@ def default_folder() -> Path:
     return Path(pooch.create(pooch.os_cache("tonesense"), "", env="TONESENSE_DATA").path)
 
 
-def download(entries: Sequence[Entry], folder: Path) -> None:
+def download(entries: Sequence[Entry], folder: Path) -> int:
     """Fetch what is missing or damaged, each file whole and checked, and add the entries to the folder's index.
 
-    A file keeps its upstream form and ending. The index is written once every file is there.
+    A file keeps its upstream form and ending. The index is written once every file is there. An entry without a
+    checksum comes from a web page: its file must decode as audio, and a dead link is named and left out.
+    Returns how many of the entries are there.
     """
     pooch.get_logger().setLevel(logging.ERROR)
     index = folder / "index.csv"
     listed = {_stem(entry): entry for entry in read_index(index)} if index.exists() else {}
-    failures, in_a_row = [], 0
+    failures, in_a_row, dead = [], 0, 0
     for entry in tqdm(entries, unit="file", disable=None):
         local = replace(entry, path=_stem(entry) + PurePosixPath(urlsplit(entry.url).path).suffix)
         target = folder / local.path
         try:
-            fetch = pooch.HTTPDownloader(timeout=60)
-            pooch.retrieve(entry.url, f"sha256:{entry.sha256}", target.name, target.parent, downloader=fetch)
+            checksum, fetch = (f"sha256:{entry.sha256}", _fetch) if entry.sha256 else (None, _fetch_audio)
+            pooch.retrieve(entry.url, checksum, target.name, target.parent, downloader=fetch)
             listed[_stem(entry)], in_a_row = local, 0
         except (OSError, ValueError) as error:
+            if not entry.sha256 and getattr(getattr(error, "response", None), "status_code", None) == 404:
+                tqdm.write(f"left out, since the site links to it but does not have it: {entry.url}", file=sys.stderr)
+                dead += 1
+                continue
             cause = "its checksum is wrong" if "SHA256" in str(error) else str(error)
             failures.append(f"{entry.url} ({cause})")
             if (in_a_row := in_a_row + 1) == _GIVE_UP_AFTER:
@@ -47,6 +56,19 @@ def download(entries: Sequence[Entry], folder: Path) -> None:
             f"{count(len(failures), 'download')} failed; run the command again to go on. The first: {failures[0]}"
         )
     write_csv(index, [field.name for field in fields(Entry)], map(astuple, listed.values()))
+    return len(entries) - dead
+
+
+def _fetch(url: str, partial: str, _: object) -> None:
+    pooch.HTTPDownloader(timeout=TIMEOUT)(url, partial, None)
+
+
+def _fetch_audio(url: str, partial: str, _: object) -> None:
+    _fetch(url, partial, None)
+    try:
+        audio.load(partial, rate=8_000)
+    except InputError as error:
+        raise ValueError(str(error).removeprefix(f"{partial}: ")) from error
 
 
 def _stem(entry: Entry) -> str:

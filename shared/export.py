@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-import tf2onnx
 from matplotlib.figure import Figure
 
 from shared import figures
@@ -26,23 +25,29 @@ def finish(
     pictures: Mapping[str, Figure] | None = None,
     class_names: Sequence[str] = (),
 ) -> None:
-    """Save the model in three forms, its figures and metrics. ``config.json`` comes last and marks the run finished."""
+    """Save the model in three forms, and `report`."""
     model.save(run / "model.keras")
     save_saved_model(model, run / "saved_model", class_names=class_names)
     save_onnx(model, run / "model.onnx")
+    pictures = {"loss": figures.training_curve(history, "loss"), **(pictures or {})}
+    report(run, config, {"weights": model.count_params(), **(results or history[-1])}, pictures)
+
+
+def report(run: Path, config: dict[str, Any], results: dict[str, Any], pictures: Mapping[str, Figure]) -> None:
+    """Save a run's figures and metrics. ``config.json`` comes last and marks the run finished."""
     (run / "figures").mkdir(exist_ok=True)
-    for name, figure in {"loss": figures.training_curve(history, "loss"), **(pictures or {})}.items():
+    for name, figure in pictures.items():
         figure.savefig(run / "figures" / f"{name}.png")
-    write_json(run / "metrics.json", {"weights": model.count_params(), **(results or history[-1])})
+    write_json(run / "metrics.json", results)
     write_json(run / "config.json", {"format_version": FORMAT_VERSION, **config})
     shutil.rmtree(run / "checkpoint")
 
 
 def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[str] = ()) -> None:
-    """Its ``serve`` takes a waveform and returns the model's outputs, with ``class_names`` if there are any."""
+    """Its ``serve`` takes the model's input and returns its outputs, with ``class_names`` if there are any."""
 
-    def serve(waveform: Any) -> dict[str, Any]:
-        return {**model(waveform), **({"class_names": tf.constant(class_names)} if class_names else {})}
+    def serve(batch: Any) -> dict[str, Any]:
+        return {**model(batch), **({"class_names": tf.constant(class_names)} if class_names else {})}
 
     archive = keras.export.ExportArchive()
     archive.track(model)
@@ -51,12 +56,14 @@ def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[
 
 
 def save_onnx(model: keras.Model, path: Path) -> None:
+    import tf2onnx  # not at the top, where it would load TensorFlow before `shared.backend` has set it up
+
     # The converter copies its graph dozens of times, so large weights pass through it as inputs.
     large = {f"weight_{i}": weight for i, weight in enumerate(model.weights) if np.prod(weight.shape) > 1e6}
 
-    def call(waveform: Any, *weights: Any) -> Any:
+    def call(batch: Any, *weights: Any) -> Any:
         with keras.StatelessScope(list(zip(large.values(), weights, strict=True))):
-            return model(waveform)
+            return model(batch)
 
     signature = _signature(model) + [tf.TensorSpec(weight.shape, name=name) for name, weight in large.items()]
     graph, _ = tf2onnx.convert.from_function(tf.function(call, autograph=False), signature, opset=17)
@@ -67,4 +74,4 @@ def save_onnx(model: keras.Model, path: Path) -> None:
 
 
 def _signature(model: keras.Model) -> list[tf.TensorSpec]:
-    return [tf.TensorSpec(model.input_shape, name="waveform")]
+    return [tf.TensorSpec(model.input_shape, name=model.inputs[0].name)]

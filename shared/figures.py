@@ -1,9 +1,15 @@
 """Figures that both studies draw."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
+
+from shared import metrics
 
 
 def training_curve(history: list[dict[str, float]], measure: str) -> Figure:
@@ -12,7 +18,7 @@ def training_curve(history: list[dict[str, float]], measure: str) -> Figure:
     axes = figure.subplots()
     epochs = [row["epoch"] for row in history]
     for label, column in (("Training", measure), ("Validation", f"val_{measure}")):
-        axes.plot(epochs, [row[column] for row in history], marker=".", label=label)
+        axes.plot(epochs, [row[column] for row in history], marker="." if len(history) < 60 else None, label=label)
     axes.set(xlabel="Epoch", ylabel=measure.capitalize())
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.3)
@@ -20,7 +26,7 @@ def training_curve(history: list[dict[str, float]], measure: str) -> Figure:
     return figure
 
 
-def confusion_matrix(confusion: dict[str, dict[str, int]]) -> Figure:
+def confusion_matrix(confusion: dict[str, dict[str, int]], *, side: float = 5.0) -> Figure:
     """Counts on a logarithmic colour scale, so that a single mistake shows. Answers that are no class go in "other"."""
     import seaborn
 
@@ -28,7 +34,7 @@ def confusion_matrix(confusion: dict[str, dict[str, int]]) -> Figure:
     counts = np.array([[row.get(name, 0) for name in classes] for row in confusion.values()])
     other = np.array([sum(row.values()) for row in confusion.values()]) - counts.sum(axis=1)
     counts, columns = (np.column_stack([counts, other]), [*classes, "other"]) if other.any() else (counts, classes)
-    side, font = max(5.0, 0.19 * len(classes) + 1), 10 if len(classes) < 20 else 7
+    side, font = max(side, 0.19 * len(classes) + 1), 10 if len(classes) < 20 else 7
     figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
     seaborn.heatmap(
@@ -39,7 +45,7 @@ def confusion_matrix(confusion: dict[str, dict[str, int]]) -> Figure:
         cmap="rocket_r",
         annot=True,
         fmt="d",
-        annot_kws={"size": font if len(classes) < 20 else font - 1},
+        annot_kws={"size": font if len(classes) < 20 and counts.max() < 1000 else 6},
         xticklabels=columns,
         yticklabels=classes,
         linewidths=0.4,
@@ -50,4 +56,40 @@ def confusion_matrix(confusion: dict[str, dict[str, int]]) -> Figure:
     axes.tick_params(labelsize=font + 1)
     axes.tick_params(axis="y", rotation=0)
     axes.set(xlabel="Predicted", ylabel="Played")
+    return figure
+
+
+def scored_confusion(confusion: dict[str, dict[str, int]], *, title: str) -> Figure:
+    """`confusion_matrix`, with each class's precision, recall and F1 beside its row."""
+    figure = confusion_matrix(confusion, side=9)
+    figure.set_figheight(7.6)
+    axes, scores = figure.axes[0], metrics.per_class(confusion).values()
+    for column, name in enumerate(("precision", "recall", "f1")):
+        x = axes.get_xlim()[1] + 0.8 + 1.3 * column
+        for y, text in enumerate([name.capitalize(), *(f"{row[name]:.2f}" for row in scores)]):
+            axes.text(x, y - 0.5, text, ha="center", va="center", fontsize=9)
+    axes.set_title(title)
+    return figure
+
+
+def layer_diagram(layers: Sequence[Any], *, title: str) -> Figure:
+    """Each Keras layer's output as a stack of planes, with its shape and its number of weights."""
+    figure = Figure(figsize=(max(13, 1.2 * len(layers)), 3.6), layout="constrained")
+    axes = figure.subplots()
+    for x, layer in enumerate(layers):
+        name, shape, weights = type(layer).__name__, layer.output.shape[1:], layer.count_params()
+        height, width, depth = shape[0], shape[1] if len(shape) == 3 else 1, shape[-1] if len(shape) > 1 else 1
+        tall, wide, planes = np.log(height) / 9, 0.04 + width**0.5 / 26, 1 + depth // 8
+        for plane in range(planes):
+            shift = 0.03 * ((planes - 1) / 2 - plane)
+            corner = (x - wide / 2 + shift, -tall / 2 + shift)
+            axes.add_patch(
+                Rectangle(corner, wide, tall, facecolor="tab:orange" if weights else "lightsteelblue", edgecolor="0.2")
+            )
+        lines = [name, " x ".join(map(str, shape)), f"{weights:,} weights" if weights else ""]
+        axes.text(x, -0.8, "\n".join(lines), ha="center", va="top", fontsize=9)
+        if x:
+            axes.annotate("", (x - 0.42, 0), (x - 0.58, 0), arrowprops={"arrowstyle": "->"})
+    axes.set(xlim=(-0.6, len(layers) - 0.4), ylim=(-1.25, 0.8), title=title)
+    axes.set_axis_off()
     return figure

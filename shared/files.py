@@ -1,4 +1,4 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and list a folder."""
 
 import json
 import os
@@ -27,3 +27,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_json(path: Path, content: dict[str, Any]) -> None:
     with replacing(path) as partial:
         partial.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def visible(folder: Path) -> list[Path]:
+    """A folder's entries, without what file managers leave behind."""
+    return sorted(
+        p
+        for p in folder.iterdir()
+        if not p.name.startswith(".") and p.name not in ("Thumbs.db", "desktop.ini", "__MACOSX")
+    )

@@ -14,6 +14,17 @@ def classification(truth: Sequence[str], predicted: Sequence[str]) -> dict[str, 
     return {"count": len(truth), "accuracy": right / len(truth), "confusion": confusion}
 
 
+def per_class(confusion: dict[str, dict[str, int]]) -> dict[str, dict[str, float]]:
+    """Each true class's count, precision, recall (its accuracy) and F1. A class never answered has precision 0."""
+    scores = {}
+    for name, row in confusion.items():
+        right, count = row.get(name, 0), sum(row.values())
+        answered = sum(other.get(name, 0) for other in confusion.values())
+        precision, f1 = right / max(1, answered), 2 * right / (count + answered)
+        scores[name] = {"count": count, "precision": precision, "recall": right / count, "f1": f1}
+    return scores
+
+
 def mistakes(confusion: dict[str, dict[str, int]]) -> list[tuple[str, str, int]]:
     """(true, predicted, count), commonest first."""
     pairs = [(actual, guess, n) for actual, row in confusion.items() for guess, n in row.items() if guess != actual]

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +14,8 @@ import onnxruntime
 
 from shared.errors import InputError
 
+Outputs = dict[str, np.ndarray]
+
 FORMAT_VERSION = 1
 BLOCK_FRAMES = 512
 _WORKERS = 2  # blocks at a time: nearly twice as fast as two threads on one block, and more would cost memory
@@ -23,12 +25,12 @@ _EDGE_FRAMES = 4  # of silence around a recording, so that a note on its first s
 class Model:
     """A run's ``model.onnx`` with its ``config.json``. Opening one executes no code from the folder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, kinds: tuple[str, ...]) -> None:
         try:
             self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
-            version = int(self.config["format_version"])
-            if version <= FORMAT_VERSION:
-                self.kind, self.rate = str(self.config["model"]), int(self.config["rate"])
+            version, self.kind = int(self.config["format_version"]), str(self.config.get("model"))
+            if version <= FORMAT_VERSION and self.kind in kinds:
+                self.rate = int(self.config["rate"])
                 options = onnxruntime.SessionOptions()
                 options.log_severity_level = 4
                 options.enable_mem_pattern = False  # it saves no time here, and doubles the memory
@@ -41,30 +43,40 @@ class Model:
             raise InputError(
                 f"{folder}: has format version {version}; this tonesense reads up to {FORMAT_VERSION}. Upgrade it"
             )
+        if self.kind not in kinds:
+            raise InputError(f"{folder}: holds a {self.kind} model, not {' or '.join(kinds)}")
+        self.input = self.session.get_inputs()[0].name
         self.outputs = [output.name for output in self.session.get_outputs()]
 
     @property
     def frame_rate(self) -> float:
         return self.rate / self.config["hop"]
 
-    def run(self, waveform: np.ndarray) -> dict[str, np.ndarray]:
+    def predict(self, batch: np.ndarray) -> Outputs:
+        return dict(zip(self.outputs, self.session.run(None, {self.input: batch}), strict=True))
+
+    def run(self, waveform: np.ndarray) -> Outputs:
         """The outputs for one waveform, shape (samples,), without their batch axis."""
-        values = self.session.run(None, {"waveform": waveform[None]})
-        return {name: value[0] for name, value in zip(self.outputs, values, strict=True)}
+        return {name: value[0] for name, value in self.predict(waveform[None]).items()}
 
     def frames(
-        self, samples: Iterable[np.ndarray], *, block_frames: int = BLOCK_FRAMES
-    ) -> Iterator[dict[str, np.ndarray]]:
+        self,
+        samples: Iterable[np.ndarray],
+        *,
+        block_frames: int = BLOCK_FRAMES,
+        run: Callable[[np.ndarray], Outputs] | None = None,
+    ) -> Iterator[Outputs]:
         """The outputs for a stream of samples, a block of frames at a time.
 
         Blocks overlap by the model's whole context, so the result does not depend on where they fall.
+        ``run`` takes the place of `run` for a model whose front end is outside its graph.
         """
 
-        def outputs(waveform: np.ndarray, wanted: slice) -> dict[str, np.ndarray]:
-            return {name: value[wanted] for name, value in self.run(waveform).items()}
+        def outputs(waveform: np.ndarray, wanted: slice) -> Outputs:
+            return {name: value[wanted] for name, value in (run or self.run)(waveform).items()}
 
         with ThreadPoolExecutor(_WORKERS) as pool:
-            running: deque[Future[dict[str, np.ndarray]]] = deque()
+            running: deque[Future[Outputs]] = deque()
             for window in self._windows(samples, block_frames):
                 running.append(pool.submit(outputs, *window))
                 if len(running) > _WORKERS:
@@ -92,12 +104,9 @@ def load(folder: str | os.PathLike[str], *, kinds: tuple[str, ...]) -> Model:
     config = Path(folder) / "config.json"
     if not config.is_file():
         raise InputError(f"{folder}: not a finished run (it has no config.json)")
-    model = _cached(Path(folder).absolute(), config.stat().st_mtime_ns)
-    if model.kind not in kinds:
-        raise InputError(f"{folder}: holds a {model.kind} model, not {' or '.join(kinds)}")
-    return model
+    return _cached(Path(folder).absolute(), kinds, config.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=4)
-def _cached(folder: Path, modified: int) -> Model:
-    return Model(folder)
+def _cached(folder: Path, kinds: tuple[str, ...], modified: int) -> Model:
+    return Model(folder, kinds)

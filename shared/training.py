@@ -24,7 +24,8 @@ def begin(run: Path, settings: dict[str, Any]) -> None:
     if (run / "config.json").exists():
         raise InputError(f"{run}: holds a finished run. Choose another --out")
     if saved.exists():
-        if saved.read_text() != text:
+        # A switch that the run's release did not have was off.
+        if dict.fromkeys(settings, False) | json.loads(saved.read_text()) != json.loads(text):
             raise InputError(
                 f"{run}: was started with other settings (see {saved}). Repeat them, or choose another --out"
             )
@@ -72,8 +73,13 @@ def fit(
     *,
     run: Path,
     epochs: int,
+    patience: int | None = None,
 ) -> History:
-    """Train a compiled model, saving its weights and optimiser after each epoch. Returns a row per epoch."""
+    """Train a compiled model, saving its weights and optimiser after each epoch. Returns a row per epoch.
+
+    With ``patience``, stop after that many epochs without a better validation loss, and end on the weights of the best
+    validation accuracy.
+    """
     history: History = []
     model.optimizer.build(model.trainable_variables)
     checkpoints = sorted((run / "checkpoint").glob("[0-9]*.weights.h5"))
@@ -82,7 +88,12 @@ def fit(
         history = read_history(run)[: int(checkpoints[-1].name.split(".")[0])]
         print(f"Resuming after epoch {len(history)} of {epochs}", file=sys.stderr)
 
+    def checkpoint(row: dict[str, float]) -> Path:
+        return run / "checkpoint" / f"{row['epoch']:06}.weights.h5"
+
     for epoch in range(len(history), epochs):
+        if patience and history and epoch - min(history, key=lambda row: row["val_loss"])["epoch"] >= patience:
+            break
         logs = model.fit(
             epoch_data(epoch).prefetch(2),
             validation_data=validation,
@@ -93,14 +104,23 @@ def fit(
         ).history
         row = {name: float(values[0]) for name, values in logs.items()}
         history.append({"epoch": epoch + 1, **row})
-        print(f"Epoch {epoch + 1} of {epochs}:", ", ".join(f"{k} {v:.4f}" for k, v in row.items()), file=sys.stderr)
+        limit = f"at most {epochs}" if patience else epochs
+        print(f"Epoch {epoch + 1} of {limit}:", ", ".join(f"{k} {v:.4f}" for k, v in row.items()), file=sys.stderr)
         write_history(run, history)
-        checkpoints.append(run / "checkpoint" / f"{epoch + 1:06}.weights.h5")
+        checkpoints.append(checkpoint(history[-1]))
         with replacing(checkpoints[-1]) as partial:
             model.save_weights(partial)
-        while len(checkpoints) > 1:
-            checkpoints.pop(0).unlink()
+        kept = {checkpoints[-1], *([checkpoint(best_epoch(history))] if patience else [])}
+        for path in set(checkpoints) - kept:
+            path.unlink()
+        checkpoints = sorted(kept)
+    if patience:
+        model.load_weights(checkpoint(best_epoch(history)))
     return history
+
+
+def best_epoch(history: History) -> dict[str, float]:
+    return max(history, key=lambda row: row["val_accuracy"])
 
 
 def write_history(run: Path, history: History) -> None:

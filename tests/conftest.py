@@ -1,5 +1,8 @@
 import csv
 import hashlib
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
@@ -10,7 +13,7 @@ import soundfile
 from hypothesis import settings
 
 from iowa_instruments import INSTRUMENTS
-from shared.pitch import frequency
+from shared.pitch import frequency, note_name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -37,6 +40,31 @@ def encode():
         return path
 
     return write
+
+
+@pytest.fixture
+def serve():
+    """Serve a folder on this machine. Returns its URL, and the list of paths asked of it."""
+    servers = []
+
+    def start(folder):
+        asked = []
+
+        class Handler(SimpleHTTPRequestHandler):
+            def log_request(self, *_):
+                asked.append(self.path)
+
+            def log_error(self, *_):
+                pass
+
+        servers.append(ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)))
+        threading.Thread(target=servers[-1].serve_forever, daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}", asked
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
 
 
 @pytest.fixture(scope="session")
@@ -67,6 +95,9 @@ def data(tmp_path_factory):
     for label in sorted(INSTRUMENTS.keys() - {"Piano"}):
         for midi in (60, 62):
             add(f"instruments/band/{label}/{midi}.wav", tone(midi, 0), "note", "band", label, midi)
+    for label in INSTRUMENTS:
+        for midi in (48, 55, 62, 69):
+            add(f"iowa/{label}/{label}.mf.{note_name(midi)}.wav", tone(midi, 1), "note", "iowa", label, midi)
     for name in ("drizzle", "shower", "storm", "forest-rain"):  # the last is on the held-out list
         add(f"noise/rain/{name}.wav", rng.normal(size=2 * rate), "noise", "weather", "rain")
     add("rooms/hall.wav", rng.normal(size=len(time)) * np.exp(-20 * time), "room", "halls", "room")

@@ -2,11 +2,11 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from piano_notes.thesis import model
 from piano_notes.thesis.classes import CLIP_SECONDS, RATE
 from shared.backend import keras
+from shared.figures import layer_diagram
 
 _TOP = 8  # kHz shown
 
@@ -30,26 +30,5 @@ def spectrogram(clip: np.ndarray, *, title: str) -> Figure:
 
 
 def network_diagram(network: keras.Model) -> Figure:
-    """Each layer's output as a stack of planes, with its shape and its number of weights."""
-    front = model.front_end().layers[:2]
-    rows = [
-        (type(layer).__name__, layer.output.shape[1:], layer.count_params()) for layer in front + network.layers[1:]
-    ]
-    figure = Figure(figsize=(13, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for x, (name, shape, weights) in enumerate(rows):
-        height, width, depth = shape if len(shape) == 3 else (shape[0], 1, 1)
-        tall, wide, planes = np.log(height) / 9, 0.04 + width**0.5 / 26, 1 + depth // 8
-        for plane in range(planes):
-            shift = 0.03 * ((planes - 1) / 2 - plane)
-            corner = (x - wide / 2 + shift, -tall / 2 + shift)
-            axes.add_patch(
-                Rectangle(corner, wide, tall, facecolor="tab:orange" if weights else "lightsteelblue", edgecolor="0.2")
-            )
-        lines = [name, " x ".join(map(str, shape)), f"{weights:,} weights" if weights else ""]
-        axes.text(x, -0.8, "\n".join(lines), ha="center", va="top", fontsize=9)
-        if x:
-            axes.annotate("", (x - 0.42, 0), (x - 0.58, 0), arrowprops={"arrowstyle": "->"})
-    axes.set(xlim=(-0.6, len(rows) - 0.4), ylim=(-1.25, 0.8), title=f"{network.count_params():,} trainable weights")
-    axes.set_axis_off()
-    return figure
+    shown = model.front_end().layers[:2] + network.layers[1:]
+    return layer_diagram(shown, title=f"{network.count_params():,} trainable weights")

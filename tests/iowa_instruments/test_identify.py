@@ -7,7 +7,7 @@ import soundfile
 
 from iowa_instruments import INSTRUMENTS, identify
 from iowa_instruments.cli import main
-from iowa_instruments.recognition import pool
+from iowa_instruments.recognition import pool, with_instrument
 from iowa_instruments.timbre import examples as training_examples
 from iowa_instruments.timbre import train
 from shared.errors import InputError
@@ -39,7 +39,7 @@ def test_only_frames_with_an_instrument_vote():
     instrument = np.array([[1, 0, 0]] * 30 + [[0, 1, 0]] * 20 + [[0, 0.4, 0.6]] * 490)
     weight = np.array([1] * 30 + [0.5] * 510)
     result = pool(
-        [{"instrument": instrument, "weight": weight, "pitch": np.eye(88)[[39] * 30 + [0] * 510]}],
+        [with_instrument({"instrument": instrument, "weight": weight, "pitch": np.eye(88)[[39] * 30 + [0] * 510]})],
         labels=["Horn", "Tuba"],
     )
     assert (result.probabilities, result.note) == ({"Horn": 0.75, "Tuba": 0.25}, "C4")
@@ -74,4 +74,4 @@ def test_training_examples_sound_at_their_labelled_pitch(data):
 
 def test_a_missing_instrument_stops_training(data):
     with pytest.raises(InputError, match="Oboe"):
-        train.material(data, train.Settings(hold_out=("band",)))
+        train.material(data, train.Settings(hold_out=("band", "iowa")))

@@ -1,7 +1,3 @@
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from iowa_instruments import cli as iowa_cli
@@ -10,20 +6,12 @@ from shared.corpus import Corpus, read_index
 
 
 @pytest.fixture
-def site(data, tmp_path):
+def site(data, tmp_path, serve):
     """An index whose files a local server holds, and the list of paths asked of it."""
-    asked = []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *_):
-            asked.append(self.path)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=data)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        text = (data / "index.csv").read_text().replace("127.0.0.1", f"127.0.0.1:{server.server_port}")
-        (tmp_path / "mirror.csv").write_text(text.replace(".wav,note", ".ogg,note"))  # as in the real index
-        yield tmp_path / "mirror.csv", asked
-        server.shutdown()
+    url, asked = serve(data)
+    text = (data / "index.csv").read_text().replace("http://127.0.0.1", url)
+    (tmp_path / "mirror.csv").write_text(text.replace(".wav,note", ".ogg,note"))  # as in the real index
+    return tmp_path / "mirror.csv", asked
 
 
 def test_each_file_is_fetched_once_and_loads(site, data, tmp_path):
@@ -33,7 +21,7 @@ def test_each_file_is_fetched_once_and_loads(site, data, tmp_path):
     assert {entry.label for entry in Corpus(tmp_path / "got", rate=16_000).select("note")} == {"Piano"}
     assert iowa_cli.main(options) == 0
     corpus = Corpus(tmp_path / "got", rate=16_000)
-    assert len(asked) == len(corpus.entries) == len(read_index(index))
+    assert len(asked) == len(corpus.entries) == sum(entry.corpus != "iowa" for entry in read_index(index))
     assert len(corpus.samples(corpus.select("note"))) == 56
 
     damaged = tmp_path / "got/rooms/hall.wav"
@@ -54,7 +42,6 @@ def test_a_wrong_checksum_leaves_no_file_and_no_index(site, tmp_path, capsys):
 
 def test_iowa_notes_are_not_fetched_from_copies(site, tmp_path):
     index, asked = site
-    index.write_text(index.read_text().replace(",band,", ",iowa,"))
     assert iowa_cli.main(["download", "--index", str(index), "--data", str(tmp_path / "got")]) == 0
     assert asked
-    assert not any("band" in path for path in asked)
+    assert not any("iowa" in path for path in asked)

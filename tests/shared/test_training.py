@@ -1,5 +1,6 @@
 import json
 from importlib import import_module
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -41,6 +42,39 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path):
     np.testing.assert_array_equal(resumed_weights, weights)
 
 
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_patience_stops_on_the_loss_and_keeps_the_most_accurate_weights(tmp_path, interrupted):
+    losses, accuracies = [3, 2, 1, 4, 4, 4, 0, 0], [0.1, 0.9, 0.5, 0.5, 0.9, 0.5, 1, 1]
+
+    class Scripted(keras.Sequential):
+        def fit(self, *_, initial_epoch, **__):
+            if initial_epoch == self.stop_at:
+                raise KeyboardInterrupt
+            self.layers[0].kernel.assign([[initial_epoch + 1]])
+            return SimpleNamespace(
+                history={"val_loss": losses[initial_epoch:], "val_accuracy": accuracies[initial_epoch:]}
+            )
+
+    def train(stop_at):
+        model = Scripted([keras.Input((1,)), keras.layers.Dense(1)])
+        model.compile("sgd")
+        model.stop_at = stop_at
+        history = training.fit(model, tf.data.Dataset.range, None, run=tmp_path, epochs=8, patience=3)
+        return len(history), model.get_weights()[0].item()
+
+    if interrupted:
+        with pytest.raises(KeyboardInterrupt):
+            train(stop_at=4)
+    assert train(stop_at=0 if interrupted else None) == (6, 2)
+
+
+def test_a_run_from_before_a_switch_existed_goes_on_with_it_off(tmp_path):
+    training.begin(tmp_path, {"seed": 0, "hold_out": ()})
+    with pytest.raises(InputError, match="other settings"):
+        training.begin(tmp_path, {"seed": 0, "hold_out": (), "time_shift": True})
+    training.begin(tmp_path, {"seed": 0, "hold_out": (), "time_shift": False})
+
+
 def test_a_folder_in_use_is_refused(tmp_path):
     training.begin(tmp_path / "run", {"seed": 0})
     with pytest.raises(InputError, match="other settings"):
@@ -61,7 +95,7 @@ def test_a_run_reloads_in_every_form(cli, name, command, data, examples, tmp_pat
     assert json.loads((run / "config.json").read_text())["training"]["hold_out"] == ["upright"]
 
     sound = audio.load(examples / "oboe.flac", rate=16_000)
-    onnx, saved = runtime.Model(run).run(sound), tf.saved_model.load(run / "saved_model")
+    onnx, saved = runtime.load(run, kinds=(name,)).run(sound), tf.saved_model.load(run / "saved_model")
     for outputs in (
         keras.saving.load_model(run / "model.keras")(sound[None]),
         saved.serve(sound[None]),

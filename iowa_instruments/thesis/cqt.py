@@ -1,0 +1,51 @@
+"""The thesis's frames (section 4.1.2), and the two ways it rearranges their bins."""
+
+from typing import Any
+
+import librosa
+import numpy as np
+from scipy.signal.windows import blackmanharris
+
+from shared.pitch import LOWEST_KEY
+
+RATE = 28_160
+HOP = 128  # 220 frames a second
+BINS, PER_OCTAVE, LOWEST_HZ = 216, 24, 27.5
+CONTEXT = 160  # frames either side that the longest window and the resampling filters reach
+SILENT = 0.1  # standard deviation over a scaled frame's bins
+BELOW, RELATIVE_BINS = 2, 86
+SHIFTS = (-2, -1, 0, 1, 2)
+
+
+def transform(sound: np.ndarray) -> np.ndarray:
+    """Samples at `RATE` to magnitudes (frames, 216). A sine of amplitude 1 reads about 1 in any bin."""
+    frames = 1 + len(sound) // HOP
+    sound = np.pad(sound, (0, max(0, 512 * HOP - len(sound))))  # the lowest octave's FFT size
+    settings: dict[str, Any] = {"sr": RATE, "window": _root_blackman_harris}
+    spectrum = librosa.cqt(
+        sound, hop_length=HOP, fmin=LOWEST_HZ, n_bins=BINS, bins_per_octave=PER_OCTAVE, scale=False, **settings
+    )
+    frequencies = librosa.cqt_frequencies(BINS, fmin=LOWEST_HZ, bins_per_octave=PER_OCTAVE)
+    lengths, _ = librosa.filters.wavelet_lengths(freqs=frequencies, **settings)
+    return (2 * np.abs(spectrum.T[:frames]) / lengths).astype(np.float32)
+
+
+def sounding(frames: np.ndarray) -> np.ndarray:
+    """Which scaled frames hold a note (section 4.1.2.2)."""
+    return frames.std(axis=1) > SILENT
+
+
+def relative(frames: np.ndarray, midi: int) -> np.ndarray:
+    """The 86 bins from 2 below the fundamental (section 4.3)."""
+    first = (midi - LOWEST_KEY) * PER_OCTAVE // 12 - BELOW
+    return frames[:, first : first + RELATIVE_BINS]
+
+
+def shifted(frames: np.ndarray, bins: int) -> np.ndarray:
+    """Frames moved up by ``bins``, or down if that is negative, with zeros moving in (section 4.5.2)."""
+    margin = abs(bins)
+    return np.pad(frames, ((0, 0), (margin, margin)))[:, margin - bins : margin - bins + frames.shape[1]]
+
+
+def _root_blackman_harris(length: int) -> np.ndarray:
+    return np.sqrt(blackmanharris(length, sym=False))

@@ -1,0 +1,118 @@
+"""From the chosen notes to labelled frames (section 4.1.2)."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import librosa
+import numpy as np
+from tqdm import tqdm
+
+from iowa_instruments.instruments import INSTRUMENTS
+from iowa_instruments.thesis import cqt, selection
+from iowa_instruments.thesis.experiments import Settings
+from shared.corpus import Corpus, Entry
+from shared.errors import InputError
+from shared.files import replacing
+
+LABELS = tuple(INSTRUMENTS)
+
+
+@dataclass(frozen=True)
+class Note:
+    entry: Entry
+    frames: np.ndarray  # (sounding frames, features)
+    positions: np.ndarray  # their numbers among all the note's frames
+    picked: np.ndarray  # the rows of `frames` that were drawn at random
+
+    @property
+    def midi(self) -> int:
+        return int(self.entry.midi)
+
+
+class Frames(NamedTuple):
+    x: np.ndarray  # (frames, features)
+    instrument: np.ndarray  # (frames,), indices into LABELS
+    midi: np.ndarray  # (frames,)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """``notes`` has the Iowa parts ``train``, ``validation`` and ``test``, and ``other`` for other players' notes."""
+
+    corpus: Corpus
+    scale: float
+    notes: dict[str, list[Note]]
+
+    def frames(self, part: str) -> Frames:
+        """The frames drawn from each note of a part."""
+        notes, counts = self.notes[part], [len(note.picked) for note in self.notes[part]]
+        return Frames(
+            np.concatenate([note.frames[note.picked] for note in notes]),
+            np.repeat([LABELS.index(note.entry.label) for note in notes], counts),
+            np.repeat([note.midi for note in notes], counts),
+        )
+
+    def relative(self) -> "Dataset":
+        return self._with(lambda note: cqt.relative(note.frames, note.midi))
+
+    def mfcc(self) -> "Dataset":
+        """The same frames, each described by 20 MFCCs."""
+
+        def coefficients(note: Note) -> np.ndarray:
+            sound = self.corpus.note(note.entry)
+            return librosa.feature.mfcc(y=sound, sr=cqt.RATE, n_mfcc=20, hop_length=cqt.HOP).T[note.positions]
+
+        return self._with(coefficients)
+
+    def _with(self, features: Callable[[Note], np.ndarray]) -> "Dataset":
+        notes = {part: [replace(n, frames=features(n)) for n in notes] for part, notes in self.notes.items()}
+        return replace(self, notes=notes)
+
+
+def load(data: Path, settings: Settings, *, cache: Path) -> Dataset:
+    """Split the notes in ``data`` and draw their frames. Each file's CQT is kept in ``cache``."""
+    corpus, limit = Corpus(data, rate=cqt.RATE), settings.notes_per_instrument
+    parts = selection.split(selection.iowa_notes(corpus.entries), seed=settings.seed, limit=limit)
+    other = selection.other_notes(corpus.entries)
+    parts["other"] = other[:: 1 + len(other) // len(LABELS)] if limit else other
+    entries = tqdm([entry for part in parts.values() for entry in part], unit="note", delay=1, disable=None)
+    spectra = {entry: _cached_cqt(corpus, entry, cache) for entry in entries}
+    scale, rng = _scale([spectra[entry] for entry in parts["train"]]), np.random.default_rng(settings.seed)
+
+    def note(entry: Entry) -> Note:
+        frames, count = spectra.pop(entry) * np.float32(scale), settings.frames_per_note
+        positions = np.flatnonzero(cqt.sounding(frames))
+        if not len(positions):
+            raise InputError(f"{data / entry.path}: no frame of it is loud enough to be a note")
+        picked = rng.choice(len(positions), count, replace=len(positions) < count)
+        return Note(entry, frames[positions], positions, picked)
+
+    return Dataset(corpus, scale, {name: [note(entry) for entry in part] for name, part in parts.items()})
+
+
+def with_shifts(frames: Frames) -> Frames:
+    """Five times as many: each frame as it is, and 1 and 2 bins up and down. ``midi`` stays the note's."""
+    copies = len(cqt.SHIFTS)
+    x = np.concatenate([cqt.shifted(frames.x, bins) for bins in cqt.SHIFTS])
+    return Frames(x, np.tile(frames.instrument, copies), np.tile(frames.midi, copies))
+
+
+def _scale(spectra: Sequence[np.ndarray]) -> float:
+    """The factor that brings a bin's standard deviation to 1 on average, over the frames that it counts as sounding."""
+    frames = np.concatenate(spectra)
+    scale = 1 / frames.std(axis=0).mean()
+    for _ in range(2):
+        scale = 1 / frames[cqt.sounding(frames * scale)].std(axis=0).mean()
+    return float(scale)
+
+
+def _cached_cqt(corpus: Corpus, entry: Entry, cache: Path) -> np.ndarray:
+    recipe = f"{cqt.RATE} {cqt.HOP} {cqt.BINS} {cqt.PER_OCTAVE} {cqt.LOWEST_HZ}".encode()
+    path = cache / f"{hashlib.sha256(recipe + (corpus.folder / entry.path).read_bytes()).hexdigest()}.npy"
+    if not path.exists():
+        with replacing(path) as partial:
+            np.save(partial, cqt.transform(corpus.note(entry)))
+    return np.load(path)

@@ -1,0 +1,37 @@
+"""Run a trained CNN3 on a recording of any length."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from iowa_instruments.thesis import cqt
+from shared import runtime
+from shared.audio import Audio, stream
+from shared.corpus import NOTE_PEAK
+
+_BLOCK_FRAMES = 4096
+
+
+def sounding_frames(
+    network: runtime.Model, audio: Audio, *, sample_rate: float | None, progress: bool
+) -> Iterator[runtime.Outputs]:
+    """Blocks of ``votes``, the probabilities of each sounding frame.
+
+    The network has only heard notes at one peak level, so a first pass finds the recording's peak and its offset.
+    """
+    blocks = (block for block in stream(audio, rate=cqt.RATE, sample_rate=sample_rate) if len(block))
+    measures = np.array([(block.min(), block.max(), block.sum(dtype=float), len(block)) for block in blocks])
+    if not len(measures):
+        return
+    offset = np.float32(measures[:, 2].sum() / measures[:, 3].sum())
+    if not (peak := np.abs(measures[:, :2] - offset).max()):
+        return
+    scale = np.float32(network.config["scale"] * NOTE_PEAK / peak)
+
+    def classify(waveform: np.ndarray) -> runtime.Outputs:
+        frames = cqt.transform(waveform) * scale
+        return {**network.predict(frames), "sounding": cqt.sounding(frames)}
+
+    samples = (block - offset for block in stream(audio, rate=cqt.RATE, sample_rate=sample_rate, progress=progress))
+    for block in network.frames(samples, block_frames=_BLOCK_FRAMES, run=classify):
+        yield {"votes": block["probabilities"][block["sounding"]]}

@@ -1,0 +1,49 @@
+"""Find the single notes on the pages of the University of Iowa Musical Instrument Samples."""
+
+import re
+from urllib.parse import unquote, urljoin, urlsplit
+
+import pretty_midi
+import requests
+from bs4 import BeautifulSoup
+
+from iowa_instruments.instruments import INSTRUMENTS
+from shared.corpus import Entry
+from shared.download import TIMEOUT
+from shared.errors import InputError
+
+SITE = "https://theremin.music.uiowa.edu/"
+LICENSE = "free for any use (University of Iowa MIS)"
+# Files of a whole scale (C1B1) and archives do not match.
+_NOTE_FILE = re.compile(r"(?P<name>[\w.]+\.(?P<dynamic>ff|mf)(\.sul[A-G])?\.(?P<note>[A-G]b?\d))(\.stereo)?\.aiff?")
+
+
+def notes(site: str) -> list[Entry]:
+    """An index row for each bowed, blown or struck note of the 14 instruments, without a checksum."""
+    entries = {}
+    for instrument in INSTRUMENTS:
+        name = "MISpiano.html" if instrument == "Piano" else f"MIS-Pitches-2012/MIS{instrument}2012.html"
+        page = f"{site.rstrip('/')}/{name}"
+        found = [entry for url in _links(page) if (entry := _entry(instrument, url))]
+        if not found:
+            raise InputError(f"{page}: links to no single notes. The site's layout may have changed")
+        entries.update({entry.path: entry for entry in found})
+    return list(entries.values())
+
+
+def _links(page: str) -> list[str]:
+    """Those that stay on the page's host."""
+    response = requests.get(page, timeout=TIMEOUT)
+    response.raise_for_status()
+    anchors = BeautifulSoup(response.content, "html.parser").select("a[href]")
+    urls = [urljoin(response.url, str(anchor["href"]).strip()) for anchor in anchors]
+    return [url for url in urls if urlsplit(url).hostname == urlsplit(response.url).hostname]
+
+
+def _entry(instrument: str, url: str) -> Entry | None:
+    match = _NOTE_FILE.fullmatch(unquote(urlsplit(url).path).rpartition("/")[2])
+    if not match or "pizz" in match["name"]:
+        return None
+    midi = str(pretty_midi.note_name_to_number(match["note"]))
+    path = f"iowa/{instrument}/{match['name']}.aif"
+    return Entry(path, "note", "iowa", instrument, midi, match["dynamic"], LICENSE, url, "")
