@@ -24,7 +24,7 @@ def write_midi(path: Path, chords: Sequence[tuple[Sequence[int], int]]) -> list[
     """Write each (keys, milliseconds) with a pause after it. Returns where each lies in the sound, in samples."""
     score, piano = pretty_midi.PrettyMIDI(resolution=500), pretty_midi.Instrument(program=0)  # a tick is 1 ms
     score.instruments.append(piano)
-    places, now = [], 0
+    places, now = [], 100  # TiMidity drops a key from a chord on the very first tick
     for keys, length in chords:
         piano.notes += [pretty_midi.Note(VELOCITY, key, now / 1000, (now + length) / 1000) for key in keys]
         start, now = now, now + length + TAIL_MS

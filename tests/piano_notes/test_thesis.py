@@ -11,7 +11,7 @@ import soundfile
 from piano_notes import InputError, recognize
 from piano_notes.cli import main
 from piano_notes.evaluation import evaluate
-from piano_notes.thesis import dataset, model, rain
+from piano_notes.thesis import dataset, model, rain, synthesis
 from piano_notes.thesis.classes import RATE, class_keys, class_name, class_names
 from piano_notes.thesis.experiments import EXPERIMENTS, Clips
 from piano_notes.thesis.train import time_shifted
@@ -94,6 +94,13 @@ def test_each_clip_holds_its_note_where_the_plan_says(synth, data, tmp_path):
         assert clip.duration_ms < loud[-1] < clip.duration_ms + 400
         fundamental = np.abs(np.fft.rfft(sound))[: 7 * 510].argmax() / 7
         assert fundamental == pytest.approx(frequency(class_keys(clip.label)[0]), rel=0.02)
+
+
+@needs_timidity
+def test_a_midi_files_first_chord_sounds_like_any_other(tmp_path):
+    first, second = synthesis.write_midi(tmp_path / "two.mid", [((60, 65, 67), 500)] * 2)
+    sound = synthesis.timidity()(None, tmp_path / "two.mid")
+    assert rms(sound[first]) == pytest.approx(rms(sound[second]), rel=0.02)
 
 
 def test_rain_covers_the_whole_clip_at_the_level_asked_for(data, tmp_path):
