@@ -35,8 +35,8 @@ class Settings:
     notes_per_instrument: int | None = None  # all
     frames_per_note: int = 100
     trees: int = 500
-    mlp_epochs: int = 50
-    cnn_epochs: int = 4  # CNN1 and CNN2
+    mlp_epochs: int = 30
+    cnn_epochs: int = 3  # CNN1 and CNN2
     patience: int = 200
     epochs: int = 10_000  # CNN3 where the stopping rule is meant to end it
     capped_epochs: int = 50  # its other configurations

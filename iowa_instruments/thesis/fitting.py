@@ -32,15 +32,21 @@ def fit(
     network.compile("adam", loss, metrics=metrics, steps_per_execution=32)
     learn, validate = dataset.frames("train"), dataset.frames("validation")
     count, learn = len(learn.x), with_shifts(learn) if shifts else learn
+    options = tf.data.Options()
+    options.autotune.enabled = False  # or each of these short epochs ends by waiting for the tuner's thread to wake
 
     def epoch_data(epoch: int) -> tf.data.Dataset:
         rng, batch = np.random.default_rng([seed, epoch]), min(BATCH, count)
         rows = rng.permutation(count) + count * rng.integers(len(learn.x) // count, size=count)
         batches = rows[: count - count % batch].reshape(-1, batch)
-        return tf.data.Dataset.from_tensor_slices((learn.x[batches], getattr(learn, target)[batches]))
+        return tf.data.Dataset.from_tensor_slices((learn.x[batches], getattr(learn, target)[batches])).with_options(
+            options
+        )
 
     validation = tf.data.Dataset.from_tensor_slices((validate.x, getattr(validate, target))).batch(4 * BATCH).cache()
-    return training.fit(network, epoch_data, validation, run=run, epochs=epochs, patience=patience)
+    return training.fit(
+        network, epoch_data, validation.with_options(options), run=run, epochs=epochs, patience=patience
+    )
 
 
 def predictor(network: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
