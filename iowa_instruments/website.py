@@ -32,11 +32,11 @@ def notes(site: str) -> list[Entry]:
 
 
 def _links(page: str) -> list[str]:
-    """Those that stay on the page's host."""
+    """Those to AIFF files on the page's own host."""
     response = requests.get(page, timeout=TIMEOUT)
     response.raise_for_status()
-    anchors = BeautifulSoup(response.content, "html.parser").select("a[href]")
-    urls = [urljoin(response.url, str(anchor["href"]).strip()) for anchor in anchors]
+    targets = [str(a["href"]).strip() for a in BeautifulSoup(response.content, "html.parser").select("a[href]")]
+    urls = [urljoin(response.url, target) for target in targets if target.endswith((".aif", ".aiff"))]
     return [url for url in urls if urlsplit(url).hostname == urlsplit(response.url).hostname]
 
 

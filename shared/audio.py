@@ -77,7 +77,8 @@ def _decode(path: Path) -> Iterator[_Block]:
                 # Packed, not planar: PyAV cannot address the planes of a frame with eight or more channels.
                 yield frame.to_ndarray().reshape(frame.samples, -1).T, frame.sample_rate, seconds
                 decoded += frame.samples / frame.sample_rate
-            if decoded < (promised := _promised_seconds(path, container)) - 0.25:
+            slack = 0.001 if container.format.name == "aiff" else 0.25  # an AIFF counts its samples exactly
+            if decoded < (promised := _promised_seconds(path, container)) - slack:
                 raise InputError(f"{path}: the file is cut off after {decoded:.1f} of its {promised:.1f} s")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error

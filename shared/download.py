@@ -27,36 +27,39 @@ def default_folder() -> Path:
 def download(entries: Sequence[Entry], folder: Path) -> int:
     """Fetch what is missing or damaged, each file whole and checked, and add the entries to the folder's index.
 
-    A file keeps its upstream form and ending. The index is written once every file is there. An entry without a
-    checksum comes from a web page: its file must decode as audio, and a dead link is named and left out.
-    Returns how many of the entries are there.
+    A file keeps its upstream form and ending. The index is written once every file is there. Entries without
+    checksums are links on a web page, where a fault may never mend: a file must decode as audio, a dead link is
+    named and left out, and what arrived is indexed in any case. Returns how many of the entries are there.
     """
     pooch.get_logger().setLevel(logging.ERROR)
     index = folder / "index.csv"
     listed = {_stem(entry): entry for entry in read_index(index)} if index.exists() else {}
-    failures, in_a_row, dead = [], 0, 0
+    failures, in_a_row, arrived = [], 0, 0
+    linked = not any(entry.sha256 for entry in entries)
     for entry in tqdm(entries, unit="file", disable=None):
         local = replace(entry, path=_stem(entry) + PurePosixPath(urlsplit(entry.url).path).suffix)
         target = folder / local.path
         try:
-            checksum, fetch = (f"sha256:{entry.sha256}", _fetch) if entry.sha256 else (None, _fetch_audio)
+            checksum, fetch = (None, _fetch_audio) if linked else (f"sha256:{entry.sha256}", _fetch)
             pooch.retrieve(entry.url, checksum, target.name, target.parent, downloader=fetch)
-            listed[_stem(entry)], in_a_row = local, 0
+            listed[_stem(entry)], in_a_row, arrived = local, 0, arrived + 1
         except (OSError, ValueError) as error:
-            if not entry.sha256 and getattr(getattr(error, "response", None), "status_code", None) == 404:
+            if linked and getattr(getattr(error, "response", None), "status_code", None) == 404:
                 tqdm.write(f"left out, since the site links to it but does not have it: {entry.url}", file=sys.stderr)
-                dead += 1
                 continue
             cause = "its checksum is wrong" if "SHA256" in str(error) else str(error)
             failures.append(f"{entry.url} ({cause})")
             if (in_a_row := in_a_row + 1) == _GIVE_UP_AFTER:
                 break
+    if linked or not failures:
+        write_csv(index, [field.name for field in fields(Entry)], map(astuple, listed.values()))
     if failures:
         raise InputError(
             f"{count(len(failures), 'download')} failed; run the command again to go on. The first: {failures[0]}"
         )
-    write_csv(index, [field.name for field in fields(Entry)], map(astuple, listed.values()))
-    return len(entries) - dead
+    if arrived < len(entries) / 2:
+        raise InputError(f"{len(entries) - arrived} of the site's {len(entries)} links are dead")
+    return arrived
 
 
 def _fetch(url: str, partial: str, _: object) -> None:

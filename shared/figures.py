@@ -27,13 +27,15 @@ def training_curve(history: list[dict[str, float]], measure: str) -> Figure:
 
 
 def confusion_matrix(confusion: dict[str, dict[str, int]], *, side: float = 5.0) -> Figure:
-    """Counts on a logarithmic colour scale, so that a single mistake shows. Answers that are no class go in "other"."""
+    """Counts on a logarithmic colour scale, so that a single mistake shows. Many stray answers share one column."""
     import seaborn
 
     classes = list(confusion)
-    counts = np.array([[row.get(name, 0) for name in classes] for row in confusion.values()])
+    stray = sorted({name for row in confusion.values() for name in row} - set(classes))
+    columns = classes + (stray if len(stray) < 15 else [])
+    counts = np.array([[row.get(name, 0) for name in columns] for row in confusion.values()])
     other = np.array([sum(row.values()) for row in confusion.values()]) - counts.sum(axis=1)
-    counts, columns = (np.column_stack([counts, other]), [*classes, "other"]) if other.any() else (counts, classes)
+    counts, columns = (np.column_stack([counts, other]), [*columns, "other"]) if other.any() else (counts, columns)
     side, font = max(side, 0.19 * len(classes) + 1), 10 if len(classes) < 20 else 7
     figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
@@ -62,10 +64,12 @@ def confusion_matrix(confusion: dict[str, dict[str, int]], *, side: float = 5.0)
 def scored_confusion(confusion: dict[str, dict[str, int]], *, title: str) -> Figure:
     """`confusion_matrix`, with each class's precision, recall and F1 beside its row."""
     figure = confusion_matrix(confusion, side=9)
-    figure.set_figheight(7.6)
+    figure.set_figheight(2.4 + 0.33 * len(confusion))
     axes, scores = figure.axes[0], metrics.per_class(confusion).values()
+    axes.set_aspect("auto")
+    step = axes.get_xlim()[1] / 10
     for column, name in enumerate(("precision", "recall", "f1")):
-        x = axes.get_xlim()[1] + 0.8 + 1.3 * column
+        x = axes.get_xlim()[1] + step * (0.7 + column)
         for y, text in enumerate([name.capitalize(), *(f"{row[name]:.2f}" for row in scores)]):
             axes.text(x, y - 0.5, text, ha="center", va="center", fontsize=9)
     axes.set_title(title)

@@ -7,6 +7,7 @@ import numpy as np
 
 from iowa_instruments.scores import score
 from iowa_instruments.thesis.dataset import LABELS, Dataset, Note
+from iowa_instruments.thesis.experiments import SHARES
 
 Classifier = Callable[[np.ndarray], np.ndarray]  # (frames, features) to probabilities (frames, 14)
 TIME_STEPS = 20
@@ -17,7 +18,7 @@ def assess(classify: Classifier, dataset: Dataset) -> dict[str, Any]:
     notes = dataset.notes["test"]
     tested = _probabilities(classify, notes)
     results = {
-        "accuracy": frame_accuracy(classify, dataset),
+        "accuracy": frame_accuracy(classify, dataset, parts=tuple(SHARES)),
         "test": score([note.entry.label for note in notes], tested, LABELS),
         "errors": _errors(notes, tested),
     }
@@ -39,13 +40,15 @@ def headline(results: dict[str, Any]) -> dict[str, Any]:
     return {**kept, **({"by_note": _brief(results["test"])} if "test" in results else {})}
 
 
-def frame_accuracy(classify: Classifier, dataset: Dataset) -> dict[str, float]:
-    parts = {part: dataset.frames(part) for part in ("train", "validation", "test")}
-    return {part: float(np.mean(classify(f.x).argmax(axis=1) == f.instrument)) for part, f in parts.items()}
+def frame_accuracy(
+    classify: Classifier, dataset: Dataset, *, parts: Sequence[str] = (*SHARES, "other")
+) -> dict[str, float]:
+    frames = {part: dataset.frames(part) for part in parts if dataset.notes[part]}
+    return {part: float(np.mean(classify(f.x).argmax(axis=1) == f.instrument)) for part, f in frames.items()}
 
 
 def pitch_r2(regress: Callable[[np.ndarray], np.ndarray], dataset: Dataset) -> dict[str, float]:
-    parts = {part: dataset.frames(part) for part in ("train", "validation", "test")}
+    parts = {part: dataset.frames(part) for part in SHARES}
     return {part: float(1 - np.mean((regress(f.x).ravel() - f.midi) ** 2) / f.midi.var()) for part, f in parts.items()}
 
 

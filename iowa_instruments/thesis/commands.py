@@ -102,7 +102,8 @@ def _table(models: dict[str, Any], title: str, measure: str, style: str) -> str:
         (name, *(format(value, style) for value in model[measure].values()), _epochs(model))
         for name, model in models.items()
     ]
-    return tables.text((title, "Training", "Validation", "Test", "Epochs"), rows, right=(1, 2, 3))
+    parts = ("Training", "Validation", "Test", "Other players")[: len(rows[0]) - 2]
+    return tables.text((title, *parts, "Epochs"), rows, right=range(1, len(parts) + 1))
 
 
 def _epochs(model: dict[str, Any]) -> str:

@@ -18,6 +18,7 @@ from shared.errors import InputError
 from shared.files import replacing
 
 LABELS = tuple(INSTRUMENTS)
+_CACHE_VERSION = 1  # raise it when `cqt.transform` or `Corpus.note` changes
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _scale(spectra: Sequence[np.ndarray]) -> float:
 
 
 def _cached_cqt(corpus: Corpus, entry: Entry, cache: Path) -> np.ndarray:
-    recipe = f"{cqt.RATE} {cqt.HOP} {cqt.BINS} {cqt.PER_OCTAVE} {cqt.LOWEST_HZ}".encode()
+    recipe = f"{_CACHE_VERSION} {cqt.RATE} {cqt.HOP} {cqt.BINS} {cqt.PER_OCTAVE} {cqt.LOWEST_HZ}".encode()
     path = cache / f"{hashlib.sha256(recipe + (corpus.folder / entry.path).read_bytes()).hexdigest()}.npy"
     if not path.exists():
         with replacing(path) as partial:

@@ -1,13 +1,15 @@
 """Run a trained CNN3 on a recording of any length."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from iowa_instruments.thesis import cqt
 from shared import runtime
-from shared.audio import Audio, stream
+from shared.audio import Audio, source_name, stream
 from shared.corpus import NOTE_PEAK
+from shared.errors import InputError
 
 _BLOCK_FRAMES = 4096
 
@@ -19,6 +21,8 @@ def sounding_frames(
 
     The network has only heard notes at one peak level, so a first pass finds the recording's peak and its offset.
     """
+    if (name := source_name(audio)) and Path(name).is_fifo():
+        raise InputError(f"{name}: is a pipe, and CNN3 has to read a recording twice. Save it to a file first")
     blocks = (block for block in stream(audio, rate=cqt.RATE, sample_rate=sample_rate) if len(block))
     measures = np.array([(block.min(), block.max(), block.sum(dtype=float), len(block)) for block in blocks])
     if not len(measures):

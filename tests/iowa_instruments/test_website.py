@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -48,7 +50,7 @@ def test_the_single_notes_arrive_once_and_serve_the_thesis(site, tmp_path, capsy
     assert len(corpus.note(notes["Violin"][0])) == pytest.approx(8_820 + 220, abs=5)  # without the leading silence
 
 
-@pytest.mark.parametrize("damage", [lambda _: b"<html>Too many requests</html>", lambda whole: whole[:30]])
+@pytest.mark.parametrize("damage", [lambda _: b"<html>Too many requests</html>", lambda whole: whole[:-600]])
 def test_a_damaged_file_is_not_kept_and_comes_with_the_next_try(site, tmp_path, capsys, damage):
     root, asked, command = site
     file = next(root.rglob("Oboe.ff.C4*"))
@@ -60,6 +62,7 @@ def test_a_damaged_file_is_not_kept_and_comes_with_the_next_try(site, tmp_path, 
         "Oboe.ff.Bb3.aif",
         "Oboe.ff.Db4.aif",
     ]
+    assert len(Corpus(tmp_path / "got", rate=8_000).entries) == 41
     file.write_bytes(whole)
     asked.clear()
     assert main(command) == 0
@@ -73,6 +76,13 @@ def test_a_dead_link_is_named_and_left_out(site, tmp_path, capsys):
     assert main(command) == 0
     assert "Horn.ff.C4" in capsys.readouterr().err
     assert len(Corpus(tmp_path / "got", rate=8_000).entries) == 41
+
+
+def test_a_site_of_dead_links_is_an_error(site, capsys):
+    root, _, command = site
+    shutil.rmtree(root / "sound files/MIS Pitches - 2014")
+    assert main(command) == 1
+    assert "39 of the site's 42 links are dead" in capsys.readouterr().err
 
 
 def test_a_changed_page_is_reported(site, capsys):
