@@ -48,7 +48,7 @@ def main() -> None:
     axes.set(xlabel="Piano over rain (dB)", ylabel="Exactly the right keys (%)", xticks=LEVELS, ylim=(0, 102))
     axes.invert_xaxis()
     axes.grid(alpha=0.3)
-    axes.legend()
+    axes.legend(loc="lower left")
     figure.savefig(arguments.out / "robustness.png")
 
 
