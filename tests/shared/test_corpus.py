@@ -25,7 +25,7 @@ def test_training_never_gets_held_out_noise(data):
 
 def test_holding_out(data):
     pianos = Corpus(data, rate=16_000).select("note", label="Piano")
-    assert {entry.corpus for entry in without(pianos, ["upright"])} == {"grand"}
+    assert {entry.corpus for entry in without(pianos, ["upright"])} == {"grand", "iowa"}
     with pytest.raises(InputError, match="uprigth"):
         without(pianos, ["uprigth"])
 

@@ -1,0 +1,72 @@
+"""Run whatever is missing of the Iowa thesis's experiments, and gather the results."""
+
+import json
+import shutil
+from argparse import ArgumentParser
+from pathlib import Path
+
+import numpy as np
+
+from iowa_instruments import cli
+from iowa_instruments.thesis.analysis import headline
+from iowa_instruments.thesis.experiments import BEST
+from shared import tables
+from shared.files import write_json
+
+SEEDS = (0, 1, 2)
+BEST_RUNS = [f"configurations/{BEST}-shifts", *(f"best-{seed}" for seed in SEEDS[1:])]
+RUNS = {
+    "relative": "relative",
+    "absolute": "absolute",
+    "configurations": "configurations",
+    **{f"best-{seed}": f"cnn3 --configuration {BEST} --seed {seed}" for seed in SEEDS[1:]},
+    **{f"forest-{seed}": f"forest --seed {seed}" for seed in SEEDS},
+    "mfcc": "mfcc",
+}
+KEPT = {"relative": "relative", "absolute": "absolute", "configurations": "configurations", "forest-0": "forest"}
+COMPARED = {
+    "CNN3, the thesis's best": BEST_RUNS,
+    "CNN3, default": ["configurations/all-shifts"],
+    "Forest with shifts": [f"forest-{seed}" for seed in SEEDS],
+    "Forest on MFCCs": ["mfcc"],
+}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--runs", type=Path, default=Path("runs/iowa"))
+    parser.add_argument("--out", type=Path, default=Path("results/iowa_thesis"))
+    arguments = parser.parse_args()
+    for name, command in RUNS.items():
+        run = arguments.runs / name
+        options = [*command.split(), "--data", str(arguments.data), "--out", str(run)]
+        if not (run / "config.json").exists() and (status := cli.main(["train", *options])):
+            raise SystemExit(status)
+
+    summary = {
+        model: [headline(json.loads((arguments.runs / run / "metrics.json").read_text())) for run in runs]
+        for model, runs in COMPARED.items()
+    }
+    write_json(arguments.out / "summary.json", summary)
+    for run, name in {**KEPT, BEST_RUNS[0]: "cnn3"}.items():
+        shutil.copyfile(arguments.runs / run / "metrics.json", arguments.out / f"{name}.json")
+    rows = [
+        [
+            model,
+            _spread([run["accuracy"]["test"] for run in runs]),
+            *(_spread([run["by_note"][measure] for run in runs]) for measure in ("notes", "votes")),
+            _spread([run["other_corpora"]["all"]["notes"] for run in runs]),
+        ]
+        for model, runs in summary.items()
+    ]
+    print(tables.text(["Model", "By frame", "By note", "By vote", "Other players, by note"], rows))
+
+
+def _spread(values: list[float]) -> str:
+    each = f" ({', '.join(f'{100 * value:.1f}' for value in values)})" if len(values) > 1 else ""
+    return f"{np.mean(values):.1%}{each}"
+
+
+if __name__ == "__main__":
+    main()
