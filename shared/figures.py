@@ -71,7 +71,8 @@ def scored_confusion(confusion: dict[str, dict[str, int]], *, title: str) -> Fig
     for column, name in enumerate(("precision", "recall", "f1")):
         x = axes.get_xlim()[1] + step * (0.7 + column)
         for y, text in enumerate([name.capitalize(), *(f"{row[name]:.2f}" for row in scores)]):
-            axes.text(x, y - 0.5, text, ha="center", va="center", fontsize=9)
+            axes.text(x, y - 0.5, text, ha="center", va="center", fontsize=9, in_layout=False)
+    figure.set_layout_engine("constrained", rect=(0, 0, 0.8, 1))
     axes.set_title(title)
     return figure
 
