@@ -21,12 +21,14 @@ RUNS = {
     "configurations": "configurations",
     **{f"best-{seed}": f"cnn3 --configuration {BEST} --seed {seed}" for seed in SEEDS[1:]},
     **{f"forest-{seed}": f"forest --seed {seed}" for seed in SEEDS},
+    "dropout": "cnn3 --configuration dropout --epochs 170",
     "mfcc": "mfcc",
 }
 KEPT = {"relative": "relative", "absolute": "absolute", "configurations": "configurations", "forest-0": "forest"}
 COMPARED = {
     "CNN3, the thesis's best": BEST_RUNS,
     "CNN3, default": ["configurations/all-shifts"],
+    "CNN3, dropout alone": ["dropout"],
     "Forest with shifts": [f"forest-{seed}" for seed in SEEDS],
     "Forest on MFCCs": ["mfcc"],
 }
