@@ -76,11 +76,12 @@ def _errors(notes: Sequence[Note], probabilities: Sequence[np.ndarray]) -> dict[
     given, right = joined[np.arange(len(truth)), truth], joined.argmax(axis=1) == truth
 
     def spread(groups: np.ndarray) -> dict[str, list[float]]:
-        values = np.unique(groups)
-        rows = [
-            (value, right[rows].mean(), given[rows].mean(), *np.percentile(given[rows], (25, 50, 75)))
-            for value, rows in ((value, groups == value) for value in values)
-        ]
+        rows = []
+        for value in np.unique(groups):
+            chosen = groups == value
+            rows.append(
+                (value, right[chosen].mean(), given[chosen].mean(), *np.percentile(given[chosen], (25, 50, 75)))
+            )
         columns = np.round(rows, 3).T.tolist()
         return dict(zip(("at", "accuracy", "mean", "lower", "median", "upper"), columns, strict=True))
 

@@ -28,18 +28,17 @@ def add(models: Any) -> None:
         parser.add_argument(
             "--cache", metavar="DIR", type=Path, default="datasets/cqt", help="for the CQTs (default: %(default)s)"
         )
-        parser.set_defaults(handler=handler, experiment=name)
+        parser.set_defaults(handler=handler, experiment=name, shifts=True, patience=Settings.patience)
     parsers["cnn3"].add_argument("--configuration", choices=CONFIGURATIONS, default="all", help="default: all")
     for name in ("cnn3", "forest"):
         parsers[name].add_argument(
-            "--shifts", action=BooleanOptionalAction, default=True, help="by 1 and 2 bins up and down (default: on)"
+            "--shifts", action=BooleanOptionalAction, help="by 1 and 2 bins up and down (default: on)"
         )
     for name in ("cnn3", "configurations"):
         parsers[name].add_argument(
             "--patience",
             metavar="N",
             type=commands.at_least(1),
-            default=Settings.patience,
             help="stop after N epochs without a better validation loss (default: %(default)s)",
         )
 
@@ -48,7 +47,7 @@ def _prepare(arguments: Namespace, *capped: str) -> tuple["Dataset", Settings, P
     """``--epochs`` sets the settings named in ``capped``."""
     from iowa_instruments.thesis import dataset
 
-    settings = Settings(seed=arguments.seed or 0, **(QUICK if arguments.quick else {}))
+    settings = Settings(seed=arguments.seed or 0, patience=arguments.patience, **(QUICK if arguments.quick else {}))
     if capped and arguments.epochs:
         settings = replace(settings, **dict.fromkeys(capped, arguments.epochs))
     loaded = dataset.load(commands.data_folder(arguments), settings, cache=arguments.cache)
@@ -68,7 +67,6 @@ def _cnn3(arguments: Namespace) -> None:
     from iowa_instruments.thesis.cnn3 import train
 
     dataset, settings, run = _prepare(arguments, "epochs")
-    settings = replace(settings, patience=arguments.patience)
     results = train(dataset, settings, run, configuration=arguments.configuration, shifts=arguments.shifts)
     print(f"Epochs: {_epochs(results)}; the weights are from epoch {results['best_epoch']}")
     _print_test(results, run)
@@ -78,7 +76,7 @@ def _configurations(arguments: Namespace) -> None:
     from iowa_instruments.thesis.cnn3 import compare
 
     dataset, settings, run = _prepare(arguments, "capped_epochs")
-    results = compare(dataset, replace(settings, patience=arguments.patience), run)
+    results = compare(dataset, settings, run)
     print(f"{_table(results['instrument'], 'Accuracy by frame', 'accuracy', '.1%')}\nSaved {run}")
 
 
@@ -86,8 +84,7 @@ def _forest(arguments: Namespace) -> None:
     from iowa_instruments.thesis.forests import train
 
     dataset, settings, run = _prepare(arguments)
-    mfcc = arguments.experiment == "mfcc"
-    _print_test(train(dataset, settings, run, mfcc=mfcc, shifts=not mfcc and arguments.shifts), run)
+    _print_test(train(dataset, settings, run, mfcc=arguments.experiment == "mfcc", shifts=arguments.shifts), run)
 
 
 def _print_test(results: dict[str, Any], run: Path) -> None:
