@@ -1,108 +1,214 @@
-"""Piano accuracy beside Basic Pitch: concert recordings, chords in rain, and noise alone."""
+"""Piano accuracy beside Basic Pitch, on concerts, on an unseen piano and in unseen noise."""
 
 import json
 import tempfile
 from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import mir_eval
 import numpy as np
 import soundfile
+from matplotlib.figure import Figure
+from scipy import stats
 
 import piano_notes
 from benchmarks import peer
-from piano_notes.keyboard.scores import read_midi
+from benchmarks import piano_sets as sets
+from piano_notes import matching
+from piano_notes.live import as_notes
+from piano_notes.pairs import KEY, START
 from piano_notes.recognition import PRETRAINED
 from piano_notes.thesis import dataset
-from piano_notes.thesis.classes import RATE, class_keys
+from piano_notes.thesis.classes import class_keys
 from piano_notes.thesis.experiments import Clips
-from shared import tables
+from shared import audio, augment, tables
 from shared.corpus import Corpus
-from shared.pitch import frequency
 
-TUNING = ("bach-1", "chopin-1", "schubert-1", "schumann-1")
-HELD_OUT_PIANO = "upright-kw"
-Systems = dict[str, Callable[[Sequence[Path]], list[np.ndarray]]]
-
-
-def as_score(notes: Sequence[piano_notes.Note]) -> np.ndarray:
-    return np.array([(n.start, n.end, n.midi, n.velocity) for n in notes]).reshape(-1, 4)
+LEVELS = (20, 10, 5, 0, -5)  # dB of piano over noise
+Results = dict[str, list[tuple[np.ndarray, np.ndarray]]]  # by system, each clip's true and found score
 
 
 def transcribe(model: Path, paths: Sequence[Path]) -> list[np.ndarray]:
-    return [as_score(piano_notes.recognize(path, model=model).notes) for path in paths]
+    return [matching.as_score(piano_notes.recognize(path, model=model).notes) for path in paths]
 
 
-def f1_scores(truth: np.ndarray, found: np.ndarray) -> tuple[float, float, float]:
-    """By onset (50 ms), by onset and offset, and by onset and velocity, at mir_eval's defaults."""
-    reference, estimate = ((notes[:, :2], frequency(notes[:, 2])) for notes in (truth, found))
-    score, with_velocity = mir_eval.transcription, mir_eval.transcription_velocity
-    return (
-        score.precision_recall_f1_overlap(*reference, *estimate, offset_ratio=None)[2],
-        score.precision_recall_f1_overlap(*reference, *estimate)[2],
-        with_velocity.precision_recall_f1_overlap(*reference, truth[:, 3], *estimate, found[:, 3], offset_ratio=None)[
-            2
-        ],
-    )
+def listen(model: Path, paths: Sequence[Path]) -> list[np.ndarray]:
+    listeners = ((piano_notes.Listener(sets.RATE, model=model), audio.load(path, rate=sets.RATE)) for path in paths)
+    return [matching.as_score(as_notes(listener.push(sound) + listener.finish())) for listener, sound in listeners]
 
 
-def concerts(data: Path, systems: Systems) -> list[list[str]]:
-    paths = sorted((data / "performances").glob("*.flac"))
-    truths = [read_midi(path.with_suffix(".mid")) for path in paths]
-    scores = 100 * np.array([list(map(f1_scores, truths, system(paths))) for system in systems.values()])
-    tuning = np.array([path.stem in TUNING for path in paths])
-    rows = [(f"Onset F1, {path.stem}", scores[:, i, 0]) for i, path in enumerate(paths)]
-    rows += [
-        ("Onset F1, the tuning excerpts", scores[:, tuning, 0].mean(axis=1)),
-        ("Onset F1, the other excerpts", scores[:, ~tuning, 0].mean(axis=1)),
-        ("Onset F1, all", scores[:, :, 0].mean(axis=1)),
-        ("F1 with offsets, all", scores[:, :, 1].mean(axis=1)),
-        ("F1 with velocity, all", scores[:, :, 2].mean(axis=1)),
+def run(systems: dict[str, Callable[[Sequence[Path]], list[np.ndarray]]], clips: sets.Clips) -> Results:
+    with tempfile.TemporaryDirectory() as folder:
+        paths, truths = [], []
+        for sound, score in clips:
+            paths.append(Path(folder) / f"{len(paths)}.wav")
+            soundfile.write(paths[-1], sound * (0.7 / np.abs(sound).max()), sets.RATE, "FLOAT")
+            truths.append(score)
+        return {name: list(zip(truths, system(paths), strict=True)) for name, system in systems.items()}
+
+
+def mean(results: Results, measure: str = "f1", rows: Sequence[int] | None = None) -> list[float]:
+    return [
+        100 * np.mean([matching.measure(*pairs[i])[measure] for i in rows or range(len(pairs))])
+        for pairs in results.values()
     ]
-    return [[name, *(f"{value:.1f}" for value in values)] for name, values in rows]
 
 
-def chords_in_rain(data: Path, systems: Systems, folder: Path) -> list[str]:
-    settings = Clips(max_notes=3, rain=True, count=0, test_per_class=5, snr=0, piano=HELD_OUT_PIANO)
-    dataset.make(settings, folder, data)
-    clips = dataset.plan(settings, "test")
-    row = [f"Exactly the right keys, {len(clips)} clips in rain at 0 dB"]
-    for system in systems.values():
-        found = system([folder / clip.path for clip in clips])
-        right = [set(notes[:, 2]) == set(class_keys(clip.label)) for notes, clip in zip(found, clips, strict=True)]
-        row.append(f"{np.mean(right):.1%}")
-    return row
+def with_interval(results: Results, rows: Sequence[int]) -> Iterator[str]:
+    """The mean onset F1 with a 95% interval, from drawing recordings, and then seconds of each, with replacement."""
+    for pairs, middle in zip(results.values(), mean(results, rows=rows), strict=True):
+        rng, seconds = np.random.default_rng(0), []
+        for truth, found in (pairs[row] for row in rows):
+            times = truth[matching.match(truth, found)[0], START], np.append(truth[:, START], found[:, START])
+            seconds.append(np.array([np.bincount(t.astype(int), minlength=int(times[1].max()) + 1) for t in times]).T)
+        draws = [
+            [rng.choice(seconds[i], len(seconds[i])).sum(0) for i in rng.integers(len(rows), size=len(rows))]
+            for _ in range(2000)
+        ]
+        low, high = np.percentile(
+            [np.mean([200 * hits / notes for hits, notes in draw]) for draw in draws], [2.5, 97.5]
+        )
+        yield f"{middle:.1f} ({low:.1f} to {high:.1f})"
 
 
-def noise_alone(data: Path, systems: Systems, folder: Path) -> list[str]:
-    noises = Corpus(data, rate=RATE).noises(held_out=True)
-    paths = [folder / f"noise-{i}.wav" for i in range(len(noises))]
-    for path, noise in zip(paths, noises, strict=True):
-        soundfile.write(path, noise, RATE, "FLOAT")
-    minutes = sum(map(len, noises)) / RATE / 60
-    counts = (sum(map(len, system(paths))) for system in systems.values())
-    return [f"False notes a minute, {minutes:.1f} minutes of noise", *(f"{count / minutes:.1f}" for count in counts)]
+def exact(results: Results) -> list[float]:
+    return [100 * np.mean([set(t[:, KEY]) == set(f[:, KEY]) for t, f in pairs]) for pairs in results.values()]
+
+
+def shares(results: Results) -> list[str]:
+    """`exact`, with Wilson's 95% interval."""
+    count = len(next(iter(results.values())))
+    intervals = (
+        (share, stats.binomtest(round(share * count / 100), count).proportion_ci(method="wilson"))
+        for share in exact(results)
+    )
+    return [f"{share:.1f} ({100 * low:.1f} to {100 * high:.1f})" for share, (low, high) in intervals]
+
+
+def chords_in_rain(data: Path, **changes: object) -> sets.Clips:
+    settings = Clips(
+        **{
+            "max_notes": 3,
+            "rain": True,
+            "count": 0,
+            "test_per_class": 5,
+            "snr": 0,
+            "piano": sets.HELD_OUT_PIANO,
+            **changes,
+        }
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        dataset.make(settings, Path(folder), data)
+        for clip in dataset.plan(settings, "validation" if settings.count else "test"):
+            yield (
+                audio.load(Path(folder) / clip.path, rate=sets.RATE),
+                np.array([(0, 0, key, 0) for key in class_keys(clip.label)]),
+            )
+
+
+def steadiness(model: Path, clips: sets.Clips) -> Iterator[list[str]]:
+    """How well the notes of a changed recording agree with those of the recording itself."""
+
+    def notes(sound: np.ndarray, speed: float = 1, delay: float = 0) -> np.ndarray:
+        found = piano_notes.recognize(
+            np.pad(sound, (round(delay * sets.RATE), 0)), sample_rate=sets.RATE * speed, model=model
+        )
+        return (matching.as_score(found.notes) * (speed, speed, 1, 1) - (delay, delay, 0, 0)).clip(0)
+
+    def bang(sound: np.ndarray) -> np.ndarray:
+        burst = np.random.default_rng(0).normal(size=4000) * np.exp(-np.arange(4000) / 600)
+        sound = sound * np.float32(0.02 / np.abs(sound).max())
+        augment.add(sound, burst.clip(-1, 1), 2 * sets.RATE)
+        return notes(sound)
+
+    changes = {
+        "a peak of -50 dBFS, in 16 bits": lambda sound: notes(
+            (sound * (104 / np.abs(sound).max())).round().astype(np.int16)
+        ),
+        "A = 432 Hz": partial(notes, speed=432 / 440),
+        "A = 446 Hz": partial(notes, speed=446 / 440),
+        "7.31 s of silence in front": partial(notes, delay=7.31),
+        "a bang 34 dB above the piano": bang,
+    }
+    originals = [(sound, notes(sound)) for sound, _ in clips]
+    for name, change in changes.items():
+        yield [
+            f"Agreement (F1) after {name}",
+            f"{mean({'': [(own, change(sound)) for sound, own in originals]})[0]:.1f}",
+            "",
+            "",
+        ]
+
+
+def chart(curves: dict[str, np.ndarray], systems: Sequence[str]) -> Figure:
+    figure = Figure(figsize=(9, 3.6), dpi=110, layout="constrained")
+    for axes, (title, values) in zip(figure.subplots(1, 2, sharey=True), curves.items(), strict=True):
+        for column, name, style in zip(values.T, systems, ("C0o-", "C0o:", "C1s-"), strict=True):
+            axes.plot(column, style, label=name)
+        axes.set(title=title, xlabel="Piano over noise (dB)", ylim=(0, 102))
+        axes.set_xticks(range(len(values)), ["Clean", *map(str, LEVELS)])
+        axes.grid(alpha=0.3)
+    figure.axes[0].legend(loc="lower left")
+    return figure
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a data folder that also has performances/")
     parser.add_argument("--model", type=Path, default=PRETRAINED, help="a run (default: the shipped model)")
+    parser.add_argument("--plot", type=Path, help="also test at other noise levels, and draw the chart here")
     peer.add_option(parser)
     arguments = parser.parse_args()
-    if HELD_OUT_PIANO not in json.loads((arguments.model / "config.json").read_text())["training"]["hold_out"]:
-        parser.error(f"the model must be trained with --hold-out {HELD_OUT_PIANO}")
-    systems: Systems = {
-        "tonesense": partial(transcribe, arguments.model),
+    data, model = arguments.data, arguments.model
+    if sets.HELD_OUT_PIANO not in json.loads((model / "config.json").read_text())["training"]["hold_out"]:
+        parser.error(f"the model must be trained with --hold-out {sets.HELD_OUT_PIANO}")
+    systems = {
+        "tonesense": partial(transcribe, model),
+        "tonesense, live": partial(listen, model),
         "Basic Pitch": partial(peer.transcribe, arguments.peer),
     }
-    with tempfile.TemporaryDirectory() as folder:
-        rows = concerts(arguments.data, systems)
-        rows.append(chords_in_rain(arguments.data, systems, Path(folder)))
-        rows.append(noise_alone(arguments.data, systems, Path(folder)))
-    print(tables.text(["", *systems], rows, right=(1, 2)))
+    test, names = partial(run, systems), sets.concert_names(data)
+    noise, piano = sets.Noise.read(data, held_out=True), sets.read_piano(data, sets.HELD_OUT_PIANO)
+
+    def row(name: str, values: Sequence[float]) -> list[str]:
+        return [name, *(f"{value:.1f}" for value in values)]
+
+    clean, noisy = test(sets.concerts(data, names)), test(sets.concerts(data, names, noise, snr=5, draws=3))
+    chords, noisy_chords = test(sets.any_keys(piano, 400)), test(sets.any_keys(piano, 400, noise, snr=0))
+    noises = Corpus(data, rate=sets.RATE).noises(held_out=True)
+    alone, minutes = test((sound, np.zeros((0, 4))) for sound in noises), sum(map(len, noises)) / sets.RATE / 60
+    untuned = [i for i, name in enumerate(names) if name not in sets.TUNING]
+    rows = [
+        *(row(f"Onset F1, {name}", mean(clean, rows=[i])) for i, name in enumerate(names)),
+        ["Onset F1, all", *with_interval(clean, range(len(names)))],
+        ["Onset F1, the untuned excerpts", *with_interval(clean, untuned)],
+        row("F1 with offsets", mean(clean, "f1_offset")),
+        row("F1 with velocity", mean(clean, "f1_velocity")),
+        ["Onset F1 in noise at 5 dB", *with_interval(noisy, range(3 * len(names)))],
+        row(
+            "The same, the untuned excerpts",
+            mean(noisy, rows=[i for i in range(3 * len(names)) if i % len(names) in untuned]),
+        ),
+        ["The thesis's chords in rain at 0 dB, % exact", *shares(test(chords_in_rain(data)))],
+        ["Each key alone, % exact", *shares(test(sets.each_key(piano)))],
+        ["One to four keys, % exact", *shares(chords)],
+        ["The same in noise at 0 dB, % exact", *shares(noisy_chords)],
+        row(
+            f"False notes a minute, {minutes:.1f} minutes of noise",
+            [sum(len(f) for _, f in p) / minutes for p in alone.values()],
+        ),
+        *steadiness(model, sets.concerts(data, names)),
+    ]
+    print(tables.text(["", *systems], rows, right=(1, 2, 3)), flush=True)
+    if arguments.plot:
+        music = [clean, *(noisy if snr == 5 else test(sets.concerts(data, names, noise, snr)) for snr in LEVELS)]
+        keys = [chords, *(noisy_chords if snr == 0 else test(sets.any_keys(piano, 100, noise, snr)) for snr in LEVELS)]
+        curves = {
+            "Concerts: onset F1": list(map(mean, music)),
+            "One to four keys: % exactly right": list(map(exact, keys)),
+        }
+        chart({title: np.array(values) for title, values in curves.items()}, list(systems)).savefig(arguments.plot)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.piano import HELD_OUT_PIANO
+from benchmarks.piano_sets import HELD_OUT_PIANO
 from piano_notes.evaluation import evaluate
 from piano_notes.thesis import dataset
 from piano_notes.thesis.experiments import Clips

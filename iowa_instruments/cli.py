@@ -1,26 +1,26 @@
 """``python -m iowa_instruments``."""
 
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from iowa_instruments import evaluation, scores
 from iowa_instruments.identification import Identification
-from iowa_instruments.recognition import identify, load_model
+from iowa_instruments.recognition import PRETRAINED, identify, load_model
 from iowa_instruments.thesis import commands as thesis_commands
-from shared import commands, outputs, tables
+from shared import analysing, commands, outputs, tables
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = ArgumentParser(
-        prog="iowa-instruments", description="Say which of 14 instruments is playing in a recording."
+    parser, subcommands = commands.main_parser(
+        "iowa-instruments", "Say which of 14 instruments is playing in a recording."
     )
-    subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     naming = subcommands.add_parser("identify", help="name the instrument and the pitch in recordings")
-    commands.add_audio_options(naming, csv="a row per recording", plot="each instrument's probability")
+    analysing.add_options(naming, csv="a row per recording", plot="each instrument's probability, and a timeline")
     naming.set_defaults(handler=_identify)
 
     fetching = commands.add_download_command(subcommands, lambda entry: entry.kind != "midi", _download_iowa)
@@ -28,11 +28,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         "--site", metavar="URL", help="a mirror of the Iowa site (default: the site itself, or none with --index)"
     )
     models = subcommands.add_parser("train", help="train a model").add_subparsers(required=True, metavar="MODEL")
-    commands.add_shipped_model(models, "timbre", "iowa_instruments.timbre.train", help="the shipped instrument model")
+    own = "your own instruments, from a subfolder of recordings for each"
+    timbre = commands.add_shipped_model(
+        models, "timbre", "iowa_instruments.timbre", help="the shipped instrument model", own=own
+    )
+    timbre.add_argument("--thesis-split", action="store_true", help="learn from the Iowa thesis's training notes alone")
     thesis_commands.add(models)
 
-    scoring = subcommands.add_parser("evaluate", help="score a run by frame and by note")
-    scoring.add_argument("run", metavar="RUN", help="a run folder, or 'shipped'")
+    scoring = commands.add_evaluate_command(
+        subcommands, help="score a model by frame and by note", plot="the confusion matrix by note"
+    )
     scoring.add_argument(
         "folder",
         metavar="FOLDER",
@@ -41,9 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="with a subfolder of notes per instrument (default: a CNN3's own test notes, from --data)",
     )
     commands.add_data_option(scoring)
-    scoring.add_argument("--json", action="store_true", help="print every score and the confusion counts as JSON")
-    scoring.add_argument("--plot", metavar="PATH", help="draw the confusion matrix by note (needs the train extra)")
     scoring.set_defaults(handler=_evaluate)
+    commands.add_export_command(subcommands, PRETRAINED, "iowa_instruments.timbre.model")
     return commands.run(parser, argv)
 
 
@@ -58,12 +62,11 @@ def _download_iowa(arguments: Namespace) -> int:
 
 def _evaluate(arguments: Namespace) -> None:
     (plot,) = outputs.per_input(["confusion"], arguments.plot, outputs.PLOT)
-    model = None if arguments.run == "shipped" else arguments.run
     if arguments.folder:
-        results = evaluation.evaluate(arguments.folder, model=model)
+        results = evaluation.evaluate(arguments.folder, model=arguments.run)
     else:
-        results = evaluation.evaluate_test_notes(commands.data_folder(arguments), model=model)
-    print(json.dumps(results) if arguments.json else scores.text(results))
+        results = evaluation.evaluate_test_notes(commands.data_folder(arguments), model=arguments.run)
+    commands.show(json.dumps(results) if arguments.json else scores.text(results))
     if plot:
         from shared.figures import scored_confusion
 
@@ -71,25 +74,16 @@ def _evaluate(arguments: Namespace) -> None:
 
 
 def _identify(arguments: Namespace) -> int:
-    plots = outputs.per_input(arguments.audio, arguments.plot, outputs.PLOT)
-    table = outputs.single(arguments.csv, outputs.CSV)
-    outputs.check(arguments.audio, [*plots, table])
-    labels = load_model(arguments.model).config["labels"]
-    rows = []
+    network = load_model(arguments.model)
+    labels = network.config["labels"]
+    header = ("instrument", "confidence", "midi", "note", *map(tables.text_cell, labels))
+    writers = {"plot": (outputs.PLOT, analysing.write_plot)}
+    job = analysing.Job(
+        partial(identify, model=arguments.model), writers, header, partial(_rows, labels), network.fingerprint
+    )
+    return analysing.run(arguments, job)
 
-    def save(number: int, result: Identification) -> None:
-        verdict = (
-            tables.path_cell(arguments.audio[number]),
-            result.instrument,
-            result.confidence,
-            result.midi,
-            result.note,
-        )
-        rows.append((*verdict, *(result.probabilities[label] for label in labels)))
-        if plot := plots[number]:
-            commands.save_plot(result.plot(), plot)
 
-    status = commands.each_file(arguments, partial(identify, model=arguments.model), save)
-    if table and rows:
-        tables.write_csv(table, ("file", "instrument", "confidence", "midi", "note", *labels), rows)
-    return status
+def _rows(labels: Sequence[str], result: Identification) -> list[tuple[Any, ...]]:
+    verdict = tables.text_cell(result.instrument or ""), result.confidence, result.midi, result.note
+    return [(*verdict, *(result.probabilities[label] for label in labels))]

@@ -1,19 +1,20 @@
 """From a recording to its instrument."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from iowa_instruments import notes, passages
 from iowa_instruments.identification import Identification
-from shared import runtime
+from shared import batch, runtime
 from shared.audio import Audio, source_name, stream
-from shared.pitch import KEYS, LOWEST_KEY
+from shared.errors import InputError
 
 PRETRAINED = Path(__file__).with_name("pretrained")
-HEARD = 0.9  # a frame counts when it is this likely to hold an instrument
-MIN_FRAMES = 4  # and a recording needs this many such frames
+MIN_FRAMES = 4  # that sound, for a CNN3 to answer
 
 
 def load_model(run: str | os.PathLike[str] | None = None) -> runtime.Model:
@@ -27,7 +28,7 @@ def identify(
     model: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> Identification:
-    """Say which of the 14 instruments plays in a recording of one instrument, and at what pitch.
+    """Say which of the 14 instruments plays each note of a recording of one instrument at a time.
 
     Args:
         audio: A path, or an array: (samples,), (samples, channels) or (channels, samples).
@@ -39,38 +40,40 @@ def identify(
         InputError: The audio or the run cannot be read.
     """
     network = load_model(model)
-    blocks = heard(network, audio, sample_rate=sample_rate, progress=progress)
-    return pool(blocks, labels=network.config["labels"], file=source_name(audio))
+    return decide(network, hear(network, audio, sample_rate=sample_rate, progress=progress), source_name(audio))
 
 
-def heard(
+def identify_all(
+    paths: batch.Paths, *, model: str | os.PathLike[str] | None = None, jobs: int | None = None
+) -> Iterator[Identification | InputError]:
+    """`identify` files and folders, in order. A file that fails gives its error, and the rest go on.
+
+    ``jobs`` is how many run at a time, or -1 for one a core. Within ``joblib.parallel_config(backend="dask")`` they
+    run on the cluster, whose workers must see the same paths.
+    """
+    return batch.spread(partial(identify, model=model, progress=False), batch.recordings(paths), jobs=jobs)
+
+
+def hear(
     network: runtime.Model, audio: Audio, *, sample_rate: float | None = None, progress: bool = False
 ) -> Iterator[runtime.Outputs]:
-    """Blocks of the frames that hold an instrument: ``votes`` (frames, labels), and from `timbre` ``pitch`` too."""
+    """Blocks of the network's outputs. Those of a CNN3 are the ``votes`` (frames, labels) of the sounding frames."""
     if network.kind == "cnn3":
         from iowa_instruments.thesis.inference import sounding_frames
 
         return sounding_frames(network, audio, sample_rate=sample_rate, progress=progress)
-    return map(
-        with_instrument, network.frames(stream(audio, rate=network.rate, sample_rate=sample_rate, progress=progress))
-    )
+    return network.frames(stream(audio, rate=network.rate, sample_rate=sample_rate, progress=progress))
 
 
-def with_instrument(block: runtime.Outputs) -> runtime.Outputs:
-    """From `timbre`'s ``instrument`` (frames, labels + 1 for none), ``pitch`` (frames, 88) and ``weight`` (frames,)."""
-    kept = 1 - block["instrument"][:, -1] >= HEARD
-    return {"votes": block["instrument"][kept, :-1] * block["weight"][kept, None], "pitch": block["pitch"][kept]}
-
-
-def pool(blocks: Iterable[runtime.Outputs], *, labels: Sequence[str], file: str | None = None) -> Identification:
-    """Add up what `heard` yields."""
-    votes, pitch, count = np.zeros(len(labels)), np.zeros(KEYS), 0
+def decide(network: runtime.Model, blocks: Iterable[runtime.Outputs], file: str | None = None) -> Identification:
+    """The answer for what `hear` yields."""
+    labels, rules = network.config["labels"], notes.Rules(**network.config.get("rules", {}))
+    if network.kind == "timbre":
+        found = notes.find(blocks, rules)
+        return passages.name(
+            found, labels=labels, frame_rate=network.frame_rate, temperature=rules.temperature, file=file
+        )
+    votes, count = np.zeros(len(labels)), 0
     for block in blocks:
-        votes += block["votes"].sum(axis=0)
-        pitch += block["pitch"].sum(axis=0) if "pitch" in block else 0
-        count += len(block["votes"])
-    if count < MIN_FRAMES:
-        return Identification(file, None, 0.0, None, dict.fromkeys(labels, 0.0))
-    probabilities = {labels[i]: round(float(votes[i] / votes.sum()), 4) for i in np.argsort(-votes)}
-    best, midi = labels[int(votes.argmax())], LOWEST_KEY + int(pitch.argmax()) if pitch.any() else None
-    return Identification(file, best, probabilities[best], midi, probabilities)
+        votes, count = votes + block["votes"].sum(axis=0), count + len(block["votes"])
+    return Identification.of(file, labels, votes / count if count >= MIN_FRAMES else 0 * votes)

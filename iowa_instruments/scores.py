@@ -10,16 +10,20 @@ from shared import metrics, tables
 NOTHING = "nothing"
 
 
-def score(truth: Sequence[str], notes: Sequence[np.ndarray], labels: Sequence[str]) -> dict[str, Any]:
+def score(
+    truth: Sequence[str], notes: Sequence[np.ndarray], labels: Sequence[str], by_note: Sequence[str] = ()
+) -> dict[str, Any]:
     """Score each note's probabilities, shape (frames, labels). A note without frames is wrong.
 
-    ``notes`` takes the highest mean probability, and ``votes`` the answer that most frames give.
+    ``notes`` takes ``by_note`` or else the highest mean probability, and ``votes`` the answer that most frames give.
     """
     answers = [note.argmax(axis=1) for note in notes]
     frame_truth = [name for name, note in zip(truth, notes, strict=True) for _ in range(len(note))]
     return {
         "frames": _summary(frame_truth, [labels[index] for index in np.concatenate(answers)]),
-        "notes": _summary(truth, [labels[note.sum(axis=0).argmax()] if len(note) else NOTHING for note in notes]),
+        "notes": _summary(
+            truth, by_note or [labels[note.sum(axis=0).argmax()] if len(note) else NOTHING for note in notes]
+        ),
         "votes": _summary(truth, [labels[int(np.bincount(a).argmax())] if len(a) else NOTHING for a in answers]),
     }
 
@@ -28,7 +32,7 @@ def text(scores: dict[str, Any]) -> str:
     """`score`'s result for a terminal."""
     frames, notes = scores["frames"], scores["notes"]
     rows = [
-        (name, str(row["count"]), *_cells(row), *_cells(frames["classes"].get(name, {})))
+        (tables.printable(name), str(row["count"]), *_cells(row), *_cells(frames["classes"].get(name, {})))
         for name, row in notes["classes"].items()
     ]
     header = ("Instrument", "Notes", "Precision", "Recall", "F1", "Frames: precision", "Recall", "F1")

@@ -1,6 +1,6 @@
 """Group notes that were struck together, and name them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from piano_notes.notes import Note
@@ -35,6 +35,10 @@ _QUALITIES = (
     ("m7", {0, 3, 10}),
     ("maj7", {0, 4, 11}),
 )
+_BY_CLASSES: dict[frozenset[int], list[tuple[int, str]]] = {}
+for _name, _shape in _QUALITIES:
+    for _root in range(12):
+        _BY_CLASSES.setdefault(frozenset((_root + step) % 12 for step in _shape), []).append((_root, _name))
 _LETTERS, _NATURALS = "CDEFGAB", (0, 2, 4, 5, 7, 9, 11)
 _LETTERS_ABOVE_ROOT = {2: 1, 3: 2, 4: 2, 5: 3, 6: 4, 7: 4, 8: 4, 9: 5, 10: 6, 11: 6}
 
@@ -49,17 +53,19 @@ class Chord:
     name: str
 
 
+def chord_of(keys: Collection[int]) -> tuple[int, str] | None:
+    """The pitch class of the root and the symbol's ending, such as (9, "m7"), if the keys make a common chord."""
+    matches = _BY_CLASSES.get(frozenset(key % 12 for key in keys), [])
+    return min(matches, key=lambda match: match[0] != min(keys) % 12, default=None)
+
+
 def chord_name(keys: Iterable[int]) -> str:
     """A symbol such as ``C``, ``Am7`` or ``G/B``, or else the note names, such as ``C4 D4``."""
     keys = sorted(set(keys))
-    classes, bass = {key % 12 for key in keys}, keys[0] % 12
-    matches = [
-        (root, name) for name, shape in _QUALITIES for root in classes if {(c - root) % 12 for c in classes} == shape
-    ]
-    if not matches:
+    if not (found := chord_of(keys)):
         return " ".join(map(note_name, keys))
-    root, quality = min(matches, key=lambda match: match[0] != bass)
-    minor = (root + 3) % 12 in classes
+    (root, quality), bass = found, keys[0] % 12
+    minor = any((key - root) % 12 == 3 for key in keys)
     spelt = {1: "C#", 8: "G#"}.get(root) if minor else {1: "Db"}.get(root)
     spelt = spelt or PITCH_CLASSES[root]
     return spelt + quality + ("" if root == bass else "/" + _spell_bass(spelt, root, bass))

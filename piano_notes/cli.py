@@ -1,75 +1,124 @@
 """``python -m piano_notes``."""
 
 import json
-from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from piano_notes.evaluation import evaluate
-from piano_notes.notes import Note
-from piano_notes.recognition import load_model, recognize
+from piano_notes import evaluation, pairs, rhythm
+from piano_notes.recognition import PRETRAINED, load_model, recognize
 from piano_notes.thesis import commands as thesis_commands
 from piano_notes.transcription import Transcription
-from shared import commands, metrics, outputs, tables
+from shared import analysing, commands, metrics, outputs, tables
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = ArgumentParser(prog="piano-notes", description="Say which piano keys were played in a recording.")
-    subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    recognise = subcommands.add_parser("recognize", help="find the notes and chords in recordings")
-    commands.add_audio_options(recognise, csv="a row per note", plot="a piano roll over the spectrogram")
-    recognise.add_argument("--midi", metavar="PATH", help="write MIDI: a .mid file, or a folder")
-    recognise.set_defaults(handler=_recognize)
+    parser, subcommands = commands.main_parser("piano-notes", "Say which piano keys were played in a recording.")
+    _add_recognize(subcommands.add_parser("recognize", help="find the notes and chords in recordings"))
+    _add_listen(subcommands.add_parser("listen", help="show the keys while someone plays"))
 
     commands.add_download_command(subcommands, lambda entry: entry.kind != "note" or entry.label == "Piano")
     models = subcommands.add_parser("train", help="train a model").add_subparsers(required=True, metavar="MODEL")
-    commands.add_shipped_model(models, "keyboard", "piano_notes.keyboard.train", help="the shipped 88-key model")
+    own = "your piano, from recordings with MIDI files of the same name, or from single notes named as C4.wav"
+    commands.add_shipped_model(models, "keyboard", "piano_notes.keyboard", help="the shipped 88-key model", own=own)
     thesis_commands.add(subcommands, models)
 
-    scoring = subcommands.add_parser("evaluate", help="score a run on a folder of clips per class")
-    scoring.add_argument("run", metavar="RUN", help="a run folder, or 'shipped'")
-    scoring.add_argument("folder", metavar="FOLDER", type=Path, help="with subfolders named by their keys: C, D, C-E-G")
-    scoring.add_argument("--json", action="store_true", help="print the accuracy and the confusion counts as JSON")
-    scoring.add_argument("--plot", metavar="PATH", help="draw the confusion matrix (needs the train extra)")
+    plot = "the hits, misses and false notes of each recording, or the confusion matrix of classes"
+    scoring = commands.add_evaluate_command(subcommands, help="score a model on recordings of known notes", plot=plot)
+    folder = "recordings with MIDI files of the same name, or a subfolder of clips per class: C, D, C-E-G"
+    scoring.add_argument("folder", metavar="FOLDER", type=Path, help=folder)
     scoring.set_defaults(handler=_evaluate)
+    commands.add_export_command(subcommands, PRETRAINED, "piano_notes.keyboard.model")
     return commands.run(parser, argv)
 
 
+def _add_recognize(parser: ArgumentParser) -> None:
+    analysing.add_options(parser, csv="a row per note", plot="a piano roll over the spectrogram")
+    parser.add_argument("--midi", metavar="PATH", help="write MIDI: a .mid file, or a folder")
+    parser.add_argument("--musicxml", metavar="PATH", help="write a score: a .musicxml file, or a folder")
+    tempo = _checked(lambda text: rhythm.check_tempo(float(text)))
+    parser.add_argument("--tempo", metavar="BPM", type=tempo, help="about how fast the beat is (default: estimated)")
+    metre = _checked(lambda text: str(rhythm.Metre.parse(text)))
+    parser.add_argument("--time-signature", metavar="N/D", type=metre, help="default: 4/4, 3/4 or 6/8, as estimated")
+    parser.set_defaults(handler=_recognize)
+
+
+def _add_listen(parser: ArgumentParser) -> None:
+    parser.add_argument("input", nargs="?", choices=["-"], help="raw 16-bit mono on standard input, for the microphone")
+    rate = "default: the microphone's own, or 44100 on standard input"
+    parser.add_argument("--rate", metavar="HZ", type=commands.at_least(1), help=rate)
+    parser.add_argument("--device", metavar="NAME", help="a microphone's number, or part of its name")
+    parser.add_argument("--list-devices", action="store_true", help="show the microphones and exit")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON per event, in place of the keyboard")
+    parser.add_argument("--midi", metavar="FILE", help="save the take as a new .mid file, also on Ctrl-C")
+    commands.add_model_option(parser)
+    parser.set_defaults(handler=_listen)
+
+
+def _checked(convert: Callable[[str], Any]) -> Callable[[str], Any]:
+    def value(text: str) -> Any:
+        try:
+            return convert(text)
+        except ValueError as error:
+            raise ArgumentTypeError(error) from error
+
+    return value
+
+
 def _recognize(arguments: Namespace) -> int:
-    midis = outputs.per_input(arguments.audio, arguments.midi, outputs.MIDI)
-    plots = outputs.per_input(arguments.audio, arguments.plot, outputs.PLOT)
-    table = outputs.single(arguments.csv, outputs.CSV)
-    outputs.check(arguments.audio, [*midis, *plots, table])
-    load_model(arguments.model)
-    heard: list[tuple[str, tuple[Note, ...]]] = []
+    if arguments.musicxml:
+        import_module("piano_notes.notation")  # so that a missing extra is named before any work
+    beat = {"tempo": arguments.tempo, "time_signature": arguments.time_signature}
+    writers: dict[str, tuple[tuple[str, ...], analysing.Writer]] = {
+        "midi": (outputs.MIDI, partial(Transcription.write_midi, **beat)),
+        "musicxml": (outputs.MUSICXML, partial(Transcription.write_musicxml, **beat)),
+        "plot": (outputs.PLOT, analysing.write_plot),
+    }
+    header, settings = ("start", "end", "midi", "name", "velocity"), [load_model(arguments.model).fingerprint, beat]
+    job = analysing.Job(partial(recognize, model=arguments.model), writers, header, _rows, settings)
+    return analysing.run(arguments, job)
 
-    def save(number: int, result: Transcription) -> None:
-        if table:
-            heard.append((tables.path_cell(arguments.audio[number]), result.notes))
-        if midi := midis[number]:
-            result.write_midi(midi)
-        if plot := plots[number]:
-            commands.save_plot(result.plot(), plot)
 
-    status = commands.each_file(arguments, partial(recognize, model=arguments.model), save)
-    if table and heard:
-        rows = ((file, n.start, n.end, n.midi, n.name, n.velocity) for file, notes in heard for n in notes)
-        tables.write_csv(table, ("file", "start", "end", "midi", "name", "velocity"), rows)
-    return status
+def _rows(result: Transcription) -> list[tuple[Any, ...]]:
+    return [(note.start, note.end, note.midi, note.name, note.velocity) for note in result.notes]
+
+
+def _listen(arguments: Namespace) -> None:
+    from piano_notes import listen
+
+    if arguments.list_devices:
+        commands.show(listen.devices())
+    else:
+        source = {"piped": bool(arguments.input), "rate": arguments.rate, "device": arguments.device}
+        take = outputs.single(arguments.midi, outputs.MIDI)
+        listen.listen(**source, model=arguments.model, as_json=arguments.json, take=take)
 
 
 def _evaluate(arguments: Namespace) -> None:
+    if pairs.has_midi(arguments.folder):
+        return _evaluate_pairs(arguments)
     (plot,) = outputs.per_input(["confusion"], arguments.plot, outputs.PLOT)
-    scores = evaluate(arguments.folder, model=None if arguments.run == "shipped" else arguments.run)
-    if arguments.json:
-        print(json.dumps(scores))
-    else:
-        print(f"Accuracy {scores['accuracy']:.2%} on {tables.count(scores['count'], 'clip')}")
-        if rows := [(played, heard, str(count)) for played, heard, count in metrics.mistakes(scores["confusion"])[:10]]:
-            print(tables.text(("Played", "Taken for", "Clips"), rows, right=(2,)))
+    scores = evaluation.evaluate(arguments.folder, model=arguments.run)
+    text = f"Accuracy {scores['accuracy']:.2%} on {tables.count(scores['count'], 'clip')}"
+    if rows := [(played, heard, str(count)) for played, heard, count in metrics.mistakes(scores["confusion"])[:10]]:
+        text += "\n" + tables.text(("Played", "Taken for", "Clips"), rows, right=(2,))
+    commands.show(json.dumps(scores) if arguments.json else text)
     if plot:
-        from shared.figures import confusion_matrix
+        commands.save_plot(import_module("shared.figures").confusion_matrix(scores["confusion"]), plot)
+    return None
 
-        commands.save_plot(confusion_matrix(scores["confusion"]), plot)
+
+def _evaluate_pairs(arguments: Namespace) -> None:
+    from piano_notes import matching
+
+    found = pairs.find(arguments.folder, split="test")
+    plots, rows = outputs.per_input([str(pair.audio) for pair in found], arguments.plot, outputs.PLOT), []
+    for pair, plot in zip(found, plots, strict=True):
+        truth, notes = pairs.read_midi(pair.midi), matching.as_score(recognize(pair.audio, model=arguments.run).notes)
+        rows.append({"file": str(pair.audio), **matching.measure(truth, notes)})
+        if plot:
+            commands.save_plot(matching.draw(truth, notes, title=pair.audio.name), plot)
+    commands.show(json.dumps(matching.summary(rows)) if arguments.json else matching.text(rows))

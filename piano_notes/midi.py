@@ -4,31 +4,58 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import mido
+import numpy as np
 
+from piano_notes import rhythm
 from piano_notes.notes import Note
-from shared.errors import InputError
-from shared.files import replacing
+from shared.files import keep_foreign, replacing
 
 _TRACK_NAME = "Piano (tonesense)"
-_TICKS_PER_BEAT, _TEMPO = 960, 500_000  # 120 beats a minute, so a tick is 0.52 ms
+_TICKS_PER_QUARTER = 1920
+_SLOWEST = 6_000_000  # microseconds in a quarter note, at which rounding to a tick moves a note 1.6 ms at most
 
 
-def write(notes: Sequence[Note], path: Path) -> None:
-    """One piano track. At equal times a release comes before a strike, so repeated notes survive."""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(64)
-        if start and _TRACK_NAME.encode() not in start:  # a recording, or the user's own MIDI beside one
-            raise InputError(f"{path}: exists and was not written by tonesense, so it is kept. Choose another name")
-    events = [(note.start, note.velocity, note.midi) for note in notes] + [(note.end, 0, note.midi) for note in notes]
-    track = mido.MidiTrack(
-        [mido.MetaMessage("track_name", name=_TRACK_NAME), mido.MetaMessage("set_tempo", tempo=_TEMPO)]
-    )
-    track.append(mido.Message("program_change", program=0))
-    now = 0
-    for seconds, velocity, key in sorted(events):
-        tick = mido.second2tick(seconds, _TICKS_PER_BEAT, _TEMPO)
-        track.append(mido.Message("note_on" if velocity else "note_off", note=key, velocity=velocity, time=tick - now))
-        now = tick
+def write(notes: Sequence[Note], path: Path, *, tempo: float | None = None, time_signature: str | None = None) -> None:
+    """One piano track with the timing as played, and a tempo for each beat that puts it on the grid.
+
+    At equal times a release comes before a strike, so repeated notes survive.
+    """
+    keep_foreign(path, _TRACK_NAME)
+    found = rhythm.estimate(notes, tempo=tempo, time_signature=time_signature)
+    metre, beat = found.metre, round(_TICKS_PER_QUARTER * found.metre.quarters)
+    beats, lead_in = _beat_times(found, max((note.end for note in notes), default=0))
+    tempi = np.diff(np.rint(beats * 1e6 / metre.quarters)).clip(1, _SLOWEST).astype(int)
+    # Ticks come from the tempi as they are written, so rounding never adds up.
+    beats = np.append(0, np.cumsum(tempi * (metre.quarters / 1e6)))
+    beats = np.append(beats, beats[-1] + 1e6 * (beats[-1] - beats[-2]))
+    grid = np.append(np.arange(len(beats) - 1), len(beats) - 2 + 1e6) * beat
+    starts, ends = np.rint(np.interp(np.reshape([(n.start, n.end) for n in notes], (-1, 2)), beats, grid)).astype(int).T
+
+    def signature(beats: int) -> mido.MetaMessage:
+        return mido.MetaMessage("time_signature", numerator=metre.count // metre.beats * beats, denominator=metre.unit)
+
+    events = [(0, 0, mido.MetaMessage("track_name", name=_TRACK_NAME)), (0, 1, mido.Message("program_change"))]
+    events += [(0, 0, signature(lead_in))] * bool(lead_in) + [(lead_in * beat, 0, signature(metre.beats))]
+    changes = np.flatnonzero(np.diff(tempi, prepend=0)).tolist()
+    events += [(i * beat, 0, mido.MetaMessage("set_tempo", tempo=int(tempi[i]))) for i in changes]
+    for note, start, end in zip(notes, starts.tolist(), np.maximum(ends, starts + 1).tolist(), strict=True):
+        events.append((start, 3, mido.Message("note_on", skip_checks=True, note=note.midi, velocity=note.velocity)))
+        events.append((end, 2, mido.Message("note_off", skip_checks=True, note=note.midi, velocity=0)))
+    track, now = mido.MidiTrack(), 0
+    for tick, _, message in sorted(events, key=lambda event: event[:2]):
+        message.time, now = tick - now, tick
+        track.append(message)
     with replacing(path) as partial:
-        mido.MidiFile(type=0, ticks_per_beat=_TICKS_PER_BEAT, tracks=[track]).save(partial)
+        mido.MidiFile(type=0, ticks_per_beat=_TICKS_PER_QUARTER, tracks=[track]).save(partial)
+
+
+def _beat_times(found: rhythm.Rhythm, end: float) -> tuple[np.ndarray, int]:
+    """Beats from time 0 to past ``end``, and how many of them come before the first whole bar."""
+    first, last = np.ceil(found.place_of(np.array([0, end])) / rhythm.TICKS).astype(int)
+    numbers = np.arange(first, last + 2)
+    times = found.time_of(numbers * rhythm.TICKS)
+    # What is left before the first beat becomes a short beat of its own, unless it is too short to notice.
+    if times[0] > 0.02:
+        numbers, times = np.append(first - 1, numbers), np.append(0, times)
+    times[0] = 0
+    return times, int(-numbers[0] % found.metre.beats)

@@ -11,7 +11,8 @@ from shared.pitch import KEYS, LOWEST_KEY, note_name
 # that the level at a note lies above the recording's average.
 VELOCITY_PER_DECIBEL = 3.5
 _COMPANY, _LASTING = 0.5, 0.3  # seconds
-_MARGIN = 6  # frames either side that decide whether a frame starts a note
+_HELD = 6  # frames over which a weak onset is confirmed
+_BEHIND = 2  # frames before an onset that it must exceed
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,80 +44,99 @@ class Thresholds:
     release: float = 0.7
 
 
-def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thresholds: Thresholds) -> list[Note]:
-    """Notes in order of time. A note is a clear onset peak, or a weaker one that goes on sounding.
+@dataclass(slots=True)
+class Strike:
+    """A note as the network gives it. Times are in frames, and ``end`` is its start until it is released."""
 
-    Each block holds ``onset``, ``sounding`` and ``velocity`` (frames, 88) and ``level`` (frames,).
-    How the frames are split into blocks does not matter, and only one block is held at a time.
-    """
-    tracker = _Tracker(thresholds)
-    for block in blocks:
-        level = np.broadcast_to(block["level"][:, None], block["onset"].shape)
-        tracker.push(np.stack([block["onset"], block["sounding"], block["velocity"], level]))
-    rows = tracker.finish()
-    clear = (rows[:, -1] >= thresholds.alone) | (rows[:, 1] - rows[:, 0] >= _LASTING * frame_rate)
-    anchors, reach = np.sort(rows[clear, 0]), _COMPANY * frame_rate
-    rows = rows[np.searchsorted(anchors, rows[:, 0] - reach) < np.searchsorted(anchors, rows[:, 0] + reach), :-1]
-    if not len(rows):
-        return []
-    start, end, key, velocity, level = rows.T
-    velocity = np.rint(127 * velocity + VELOCITY_PER_DECIBEL * (level - level.mean())).clip(1, 127)
-    columns = (
-        (start / frame_rate).round(3),
-        (end / frame_rate).round(3),
-        key.astype(int) + LOWEST_KEY,
-        velocity.astype(int),
-    )
-    notes = [Note(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
+    start: float
+    end: float
+    midi: int
+    relative_velocity: float
+    level: float
+    strength: float
+
+    def velocity(self, average_level: float) -> int:
+        velocity = 127 * self.relative_velocity + VELOCITY_PER_DECIBEL * (self.level - average_level)
+        return min(127, max(1, round(velocity)))
+
+
+Change = tuple[bool, Strike]  # whether the key goes down, or up
+
+
+def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thresholds: Thresholds) -> list[Note]:
+    """A whole recording's notes in order of time, from blocks as `Tracker.push` takes them."""
+    tracker = Tracker(thresholds)
+    strikes = [strike for block in blocks for down, strike in tracker.push(block) if down]
+    strikes += [strike for down, strike in tracker.finish() if down]
+    starts, reach = np.array([s.start for s in strikes]), _COMPANY * frame_rate
+    clear = [s.start for s in strikes if s.strength >= thresholds.alone or s.end - s.start >= _LASTING * frame_rate]
+    anchors = np.sort(clear)
+    in_company = np.searchsorted(anchors, starts - reach) < np.searchsorted(anchors, starts + reach)
+    strikes = [strike for strike, kept in zip(strikes, in_company, strict=True) if kept]
+    level = sum(strike.level for strike in strikes) / max(1, len(strikes))
+    notes = [
+        Note(round(s.start / frame_rate, 3), round(s.end / frame_rate, 3), s.midi, s.velocity(level)) for s in strikes
+    ]
     return sorted(notes, key=lambda note: (note.start, note.midi))
 
 
-class _Tracker:
+class Tracker:
+    """Follows the keys through a stream of frames. How they are split into blocks does not matter.
+
+    It waits for one frame after an onset, or for six where weak onsets have to be confirmed.
+    """
+
     def __init__(self, thresholds: Thresholds) -> None:
         self.thresholds = thresholds
-        self.pending = np.zeros((4, _MARGIN, KEYS), np.float32)
+        self.ahead = _HELD if thresholds.sure > thresholds.onset else 1
+        self.pending = np.zeros((4, _BEHIND, KEYS), np.float32)
         self.position = 0  # the first frame not yet decided
-        self.rows: list[list[float]] = []  # start and end in frames, key index, velocity, level, onset
-        self.open: dict[int, list[float]] = {}
+        self.down: dict[int, Strike] = {}
 
-    def push(self, frames: np.ndarray) -> None:
+    def push(self, block: Mapping[str, np.ndarray]) -> list[Change]:
+        """Take ``onset``, ``sounding`` and ``velocity`` (frames, 88) and ``level`` (frames,)."""
+        level = np.broadcast_to(block["level"][:, None], block["onset"].shape)
+        return self._push(np.stack([block["onset"], block["sounding"], block["velocity"], level]))
+
+    def finish(self) -> list[Change]:
+        changes = self._push(np.zeros((4, self.ahead, KEYS), np.float32))
+        return changes + [self._release(key, self.position) for key in list(self.down)]
+
+    def _push(self, frames: np.ndarray) -> list[Change]:
         self.pending = np.concatenate([self.pending, frames], axis=1)
-        count = self.pending.shape[1] - 2 * _MARGIN
+        count, limits = self.pending.shape[1] - _BEHIND - self.ahead, self.thresholds
         if count <= 0:
-            return
+            return []
         onset, sounding, velocity, level = self.pending
 
         def shifted(values: np.ndarray, by: int) -> np.ndarray:
-            return values[_MARGIN + by :][:count]
+            return values[_BEHIND + by :][:count]
 
         now, before, after = (shifted(onset, by) for by in (0, -1, 1))
-        peaks = (now >= self.thresholds.onset) & (now > before) & (now > shifted(onset, -2))
-        peaks &= (now >= after) & (now >= shifted(onset, 2))
-        held = sum(shifted(sounding, by) for by in range(1, _MARGIN + 1)) / _MARGIN
-        peaks &= (now >= self.thresholds.sure) | (held >= self.thresholds.confirm)
-        quiet = np.maximum(shifted(sounding, 0), shifted(sounding, 1)) < self.thresholds.release
-        falling = np.maximum(shifted(sounding, -1), shifted(sounding, 0)) >= self.thresholds.release
-        falling |= shifted(onset, -2) >= self.thresholds.onset
+        peaks = (now >= limits.onset) & (now > before) & (now > shifted(onset, -2)) & (now >= after)
+        if self.ahead > 1:
+            held = sum(shifted(sounding, by) for by in range(1, _HELD + 1)) / _HELD
+            peaks &= (now >= shifted(onset, 2)) & ((now >= limits.sure) | (held >= limits.confirm))
+        quiet = np.maximum(shifted(sounding, 0), shifted(sounding, 1)) < limits.release
+        falling = np.maximum(shifted(sounding, -1), shifted(sounding, 0)) >= limits.release
+        falling |= shifted(onset, -2) >= limits.onset
 
-        for frame, key in np.argwhere(peaks | (quiet & falling)).tolist():
-            time = float(self.position + frame)
-            if peaks[frame, key]:
+        changes = []
+        for place in np.flatnonzero(peaks | (quiet & falling)).tolist():
+            frame, key = divmod(place, KEYS)
+            time, earlier = float(self.position + frame), self.down.get(key)
+            if peaks[frame, key] and not (earlier and time < earlier.start + 2.4):
                 left, top, right = (float(values[frame, key]) for values in (before, now, after))
                 time = max(0.0, time + (right - left) / (2 * (top - min(left, right))))  # the apex of a triangle
-                self._close(key, time)
-                at = _MARGIN + frame, key
-                self.open[key] = [time, time, key, float(velocity[at]), float(level[at]), top]
-            elif key in self.open and time > self.open[key][0] + 1.4:
-                self._close(key, time)
+                changes += [self._release(key, time)] if earlier else []
+                at = _BEHIND + frame, key
+                self.down[key] = Strike(time, time, LOWEST_KEY + key, float(velocity[at]), float(level[at]), top)
+                changes.append((True, self.down[key]))
+            elif earlier and not peaks[frame, key] and time > earlier.start + 1.4:
+                changes.append(self._release(key, time))
         self.pending, self.position = self.pending[:, count:], self.position + count
+        return changes
 
-    def finish(self) -> np.ndarray:
-        self.push(np.zeros((4, _MARGIN, KEYS), np.float32))
-        for key in list(self.open):
-            self._close(key, self.position)
-        return np.array(self.rows).reshape(-1, 6)
-
-    def _close(self, key: int, time: float) -> None:
-        if row := self.open.pop(key, None):
-            row[1] = time
-            self.rows.append(row)
+    def _release(self, key: int, time: float) -> Change:
+        self.down[key].end = time
+        return False, self.down.pop(key)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from piano_notes.notes import Note, Thresholds, decode
 from piano_notes.thesis.classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.transcription import Transcription
-from shared import runtime
+from shared import batch, runtime
 from shared.audio import Audio, source_name, stream
 from shared.errors import InputError
 from shared.pitch import KEYS
@@ -42,22 +43,34 @@ def recognize(
     """
     network = load_model(model)
     samples = stream(audio, rate=network.rate, sample_rate=sample_rate, progress=progress)
-    return (_classify if network.kind == "thesis" else _transcribe)(network, samples, source_name(audio))
+    return (_classify if network.kind == "thesis" else transcribe)(network, samples, source_name(audio))
 
 
-def _transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:
-    spectrum = [_NO_SPECTRUM]
+def recognize_all(
+    paths: batch.Paths, *, model: str | os.PathLike[str] | None = None, jobs: int | None = None
+) -> Iterator[Transcription | InputError]:
+    """`recognize` files and folders, in order. A file that fails gives its error, and the rest go on.
+
+    ``jobs`` is how many run at a time, or -1 for one a core. Within ``joblib.parallel_config(backend="dask")`` they
+    run on the cluster, whose workers must see the same paths.
+    """
+    return batch.spread(partial(recognize, model=model, progress=False), batch.recordings(paths), jobs=jobs)
+
+
+def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:
+    """`recognize`, for a keyboard model that is open and blocks of samples at its rate."""
+    spectrum = bytearray()
 
     def frames() -> Iterator[dict[str, np.ndarray]]:
         for block in network.frames(samples):
             # The model's spectrum is relative to the local level, at 17.4 dB a unit. This is 200 + dBFS.
-            spectrum.append(
-                (17.4 * (block["spectrum"] - 2) + block["level"][:, None] + 200).clip(0, 255).astype(np.uint8)
+            spectrum.extend(
+                (17.4 * (block["spectrum"] - 2) + block["level"][:, None] + 200).clip(0, 255).astype(np.uint8).tobytes()
             )
             yield block
 
     notes = decode(frames(), frame_rate=network.frame_rate, thresholds=Thresholds(**network.config["thresholds"]))
-    picture = np.concatenate(spectrum)
+    picture = np.frombuffer(spectrum, np.uint8).reshape(-1, KEYS)
     return Transcription(file, len(picture) / network.frame_rate, tuple(notes), picture)
 
 

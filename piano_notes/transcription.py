@@ -14,6 +14,7 @@ from shared import tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from music21.stream import Score
 
 _HEADER = ("Start", "End", "Notes", "Velocity", "Chord")
 _SHOWN = 30  # rows in a notebook
@@ -42,10 +43,33 @@ class Transcription:
         confidence = {} if self.confidence is None else {"confidence": self.confidence}
         return {"file": self.file, "duration": self.duration, "notes": notes, "chords": chords, **confidence}
 
-    def write_midi(self, path: str | os.PathLike[str]) -> None:
+    def write_midi(
+        self, path: str | os.PathLike[str], *, tempo: float | None = None, time_signature: str | None = None
+    ) -> None:
+        """The timing as played, on the grid of the estimated beats. The options are as for `score`."""
         from piano_notes.midi import write
 
-        write(self.notes, Path(path))
+        write(self.notes, Path(path), tempo=tempo, time_signature=time_signature)
+
+    def score(self, *, tempo: float | None = None, time_signature: str | None = None) -> "Score":
+        """A grand staff, as a music21 score. Needs the ``score`` extra.
+
+        Args:
+            tempo: About how many beats a minute. The player is still followed.
+            time_signature: Such as ``"3/4"``. By default 4/4, 3/4 or 6/8 is guessed.
+        """
+        from piano_notes.notation import engrave
+
+        title = tables.printable(Path(self.file).stem) if self.file else "Piano"
+        return engrave(self.notes, title=title, tempo=tempo, time_signature=time_signature)
+
+    def write_musicxml(
+        self, path: str | os.PathLike[str], *, tempo: float | None = None, time_signature: str | None = None
+    ) -> None:
+        """Save `score`."""
+        from piano_notes.notation import write
+
+        write(self.score(tempo=tempo, time_signature=time_signature), Path(path))
 
     def plot(self) -> "Figure":
         """A piano roll over the spectrogram."""

@@ -100,6 +100,25 @@ def reverberate(sound: np.ndarray, response: np.ndarray) -> np.ndarray:
     return fft.irfft(fft.rfft(sound, size) * fft.rfft(response, size), size)[: len(sound)]
 
 
+def phone(rng: Generator, sound: np.ndarray, *, rate: int) -> np.ndarray:
+    """What a phone does to a recording: `overdrive`, a codec's coarse spectrum, or both."""
+    kind = rng.random()
+    sound = overdrive(rng, sound, rate=rate) if kind < 0.7 else sound
+    return _coarsen(rng, sound) if kind > 0.4 else sound
+
+
+def _coarsen(rng: Generator, sound: np.ndarray) -> np.ndarray:
+    """Round the spectrum in steps that follow its envelope, which leaves holes beside strong partials."""
+    hop = int(rng.choice([160, 256, 384]))
+    window = np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(sound, (hop, 2 * hop)), 2 * hop)[::hop]
+    spectrum = fft.rfft(frames * window)
+    size = np.abs(spectrum)
+    step = ndimage.uniform_filter1d(size, 24) * rng.uniform(0.2, 1) + size.max() * log_uniform(rng, 1e-4, 3e-3) + 1e-20
+    frames = fft.irfft(np.round(spectrum / step) * step) * window
+    return (frames[:-1, hop:] + frames[1:, :hop]).ravel()[: len(sound)]
+
+
 def overdrive(rng: Generator, sound: np.ndarray, *, rate: int) -> np.ndarray:
     """What a phone does to a loud sound: automatic gain, or clipping."""
     peak = float(np.abs(sound).max()) + 1e-12

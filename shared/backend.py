@@ -7,7 +7,9 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 import keras
-import tensorflow as tf
+import lazy_loader
 from keras import layers, ops
+
+tf = lazy_loader.load("tensorflow")  # so that the shipped models can also be fitted with KERAS_BACKEND=jax alone
 
 __all__ = ["keras", "layers", "ops", "tf"]

@@ -1,9 +1,10 @@
 """What the two command lines have in common: options, the loop over files, errors and exit codes."""
 
-import json
+import logging
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+import warnings
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -20,73 +21,96 @@ if TYPE_CHECKING:
 
     from shared.corpus import Entry
 
-_TRAIN_EXTRA = {
-    *("keras", "tensorflow", "tf2onnx", "onnx", "scipy", "sklearn", "librosa"),
-    *("pooch", "requests", "bs4", "pretty_midi", "seaborn", "pydub"),
+_EXTRAS = {
+    "train": "keras tensorflow tf2onnx onnx scipy sklearn librosa pooch requests bs4 "
+    "pretty_midi seaborn pydub lazy_loader mir_eval",
+    "score": "music21",
+    "live": "sounddevice",
 }
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        print("tonesense", import_module("importlib.metadata").version("tonesense"))
+        parser.exit()
+
+
+def main_parser(program: str, description: str) -> tuple[ArgumentParser, Any]:
+    """A parser, and its subcommands."""
+    parser = ArgumentParser(prog=program, description=description)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    return parser, parser.add_subparsers(required=True, metavar="COMMAND")
 
 
 def run(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
     """Call the chosen command's ``handler``. Returns 0, or 1 after a message."""
     arguments = parser.parse_args(argv)
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # its first run says that it is building a font cache
     try:
         return int(arguments.handler(arguments) or 0)
-    except (InputError, OSError) as error:
+    except InputError as error:
         report(error)
+    except OSError as error:
+        report(InputError.from_os(error))
     except ModuleNotFoundError as error:
-        if error.name not in _TRAIN_EXTRA:
+        if not (extras := [extra for extra, modules in _EXTRAS.items() if error.name in modules.split()]):
             raise
-        report(InputError(f"this command needs {error.name}. In the tonesense folder, run: pip install '.[train]'"))
+        report(InputError(f"this needs {error.name}. In the tonesense folder, run: pip install '.[{extras[0]}]'"))
     except KeyboardInterrupt:
         return 130
     return 1
 
 
-def report(error: Exception) -> None:
-    message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-    tqdm.write(f"error: {printable(message)}", file=sys.stderr)
+def report(error: InputError) -> None:
+    tqdm.write(f"error: {printable(str(error))}", file=sys.stderr)
 
 
-def add_audio_options(parser: ArgumentParser, *, csv: str, plot: str) -> None:
-    parser.add_argument("audio", nargs="+", metavar="AUDIO", help="WAV, AIFF, FLAC, Ogg, MP3 or M4A")
-    parser.add_argument("--json", action="store_true", help="print one line of JSON per file, in place of the table")
-    parser.add_argument("--csv", metavar="PATH", help=f"write {csv}, for all files together")
-    parser.add_argument("--plot", metavar="PATH", help=f"draw {plot}: a .png, .svg or .pdf file, or a folder")
-    parser.add_argument(
-        "--model", metavar="RUN", type=Path, help="a run folder from train (default: the shipped model)"
-    )
-
-
-def each_file(arguments: Namespace, analyse: Callable[[str], Any], save: Callable[[int, Any], None]) -> int:
-    """Analyse, save and print each recording. One that fails is named, the rest go on, and the status is 1."""
-    status, printed = 0, False
-    for number, name in enumerate(
-        tqdm(arguments.audio, unit="file", delay=1, leave=False, disable=len(arguments.audio) < 2 or None)
-    ):
-        result = None
-        try:
-            result = analyse(name)
-            save(number, result)
-        except (InputError, OSError) as error:
-            report(error)
-            status = 1
-        if result is not None:
-            _print(json.dumps(result.to_dict()) if arguments.json else "\n" * printed + str(result))
-            printed = True
-    return status
-
-
-def _print(text: str) -> None:
+def show(text: str) -> bool:
+    """Print at once. False when the reader has seen enough, as `head` does; the output files are still wanted."""
+    encoding = sys.stdout.encoding or "utf-8"
     try:
-        tqdm.write(text)
+        tqdm.write(text.encode(encoding, "backslashreplace").decode(encoding))
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader has seen enough, as `head` does, but the output files are still wanted
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"standard output: {error.strerror}") from error
+        return False
+    return True
 
 
 def save_plot(figure: "Figure", path: Path) -> None:
-    with replacing(path) as partial:
+    with replacing(path) as partial, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # such a letter in a file's name is drawn as a box
         figure.savefig(partial)
+
+
+def add_model_option(parser: ArgumentParser) -> None:
+    help = "a run folder from train (default: the shipped model)"
+    parser.add_argument("--model", metavar="RUN", type=Path, help=help)
+
+
+def add_evaluate_command(commands: Any, *, help: str, plot: str) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser("evaluate", help=help)
+    parser.add_argument(
+        "run", metavar="RUN", type=lambda text: None if text == "shipped" else text, help="a run folder, or 'shipped'"
+    )
+    parser.add_argument("--json", action="store_true", help="print every score as JSON")
+    parser.add_argument("--plot", metavar="PATH", help=f"draw {plot} (needs the train extra)")
+    return parser
+
+
+def add_export_command(commands: Any, pretrained: Path, layers: str) -> None:
+    """``export``. ``layers`` is the module that registers the shipped model's layers with Keras."""
+    parser = commands.add_parser("export", help="write the shipped model as SavedModel and ONNX")
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="a new or empty folder")
+
+    def handler(arguments: Namespace) -> None:
+        import_module(layers)
+        import_module("shared.export").copy_out(pretrained, arguments.out)
+        print(f"Saved {arguments.out}")
+
+    parser.set_defaults(handler=handler)
 
 
 def add_data_option(parser: ArgumentParser) -> None:
@@ -142,25 +166,38 @@ def run_folder(arguments: Namespace, name: str) -> Path:
     return arguments.out or Path("runs") / (f"{name}-quick" if arguments.quick else name)
 
 
-def add_shipped_model(models: Any, name: str, module: str, *, help: str) -> None:
-    """``train NAME``, for a module with ``Settings``, ``QUICK`` and ``train``."""
-    parser = models.add_parser(name, help=help)
+def add_shipped_model(models: Any, name: str, package: str, *, help: str, own: str) -> ArgumentParser:
+    """``train NAME``, for a package whose ``train`` and ``adapt`` have ``Settings``, ``QUICK`` and ``train``."""
+    parser: ArgumentParser = models.add_parser(name, help=help)
     add_training_options(parser)
+    parser.add_argument(
+        "--from", dest="own", metavar="FOLDER", type=Path, help=f"start from the shipped weights, and learn {own}"
+    )
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("--hold-out", metavar="CORPUS", **repeatable, help="keep a corpus out of training (repeatable)")
     parser.add_argument(
-        "--soundfont", metavar="FILE", **repeatable, help="also train on a General MIDI soundfont (repeatable)"
+        "--soundfont",
+        dest="soundfonts",
+        metavar="FILE",
+        **repeatable,
+        help="also train on a General MIDI soundfont (repeatable)",
     )
+    parser.add_argument("--speech", action="store_true", help="add made-up speech to the noise (needs espeak-ng)")
 
     def handler(arguments: Namespace) -> None:
-        trainer, folder = import_module(module), run_folder(arguments, name)
-        sources = {"hold_out": tuple(arguments.hold_out), "soundfonts": tuple(arguments.soundfont)}
-        trainer.train(
-            data_folder(arguments), folder, trainer.Settings(**training_changes(arguments, trainer.QUICK), **sources)
-        )
+        given = {key: getattr(arguments, key, None) for key in ("hold_out", "soundfonts", "speech", "thesis_split")}
+        sources = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items() if value}
+        if arguments.own and (sources or arguments.data):
+            parser.error("--from learns from FOLDER alone, so it takes no option that chooses other data")
+        trainer = import_module(f"{package}.{'adapt' if arguments.own else 'train'}")
+        folder = run_folder(arguments, f"{name}-own" if arguments.own else name)
+        settings = trainer.Settings(**training_changes(arguments, trainer.QUICK), **sources)
+        if summary := trainer.train(arguments.own or data_folder(arguments), folder, settings):
+            show(summary)
         print(f"Saved {folder}")
 
     parser.set_defaults(handler=handler)
+    return parser
 
 
 def at_least(minimum: int) -> Callable[[str], int]:

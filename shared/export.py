@@ -1,6 +1,10 @@
 """Turn a trained model into a finished run folder."""
 
+from __future__ import annotations
+
+import json
 import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +15,7 @@ from matplotlib.figure import Figure
 
 from shared import figures
 from shared.backend import keras, tf
+from shared.errors import InputError
 from shared.files import write_json
 from shared.runtime import FORMAT_VERSION
 
@@ -25,12 +30,17 @@ def finish(
     pictures: Mapping[str, Figure] | None = None,
     class_names: Sequence[str] = (),
 ) -> None:
-    """Save the model in three forms, and `report`."""
+    """`save` and `report`."""
+    save(run, model, class_names=class_names)
+    pictures = {"loss": figures.training_curve(history, "loss"), **(pictures or {})}
+    report(run, config, {"weights": model.count_params(), **(results or history[-1])}, pictures)
+
+
+def save(run: Path, model: keras.Model, *, class_names: Sequence[str] = ()) -> None:
+    """The model in its three forms."""
     model.save(run / "model.keras")
     save_saved_model(model, run / "saved_model", class_names=class_names)
     save_onnx(model, run / "model.onnx")
-    pictures = {"loss": figures.training_curve(history, "loss"), **(pictures or {})}
-    report(run, config, {"weights": model.count_params(), **(results or history[-1])}, pictures)
 
 
 def report(run: Path, config: dict[str, Any], results: dict[str, Any], pictures: Mapping[str, Figure]) -> None:
@@ -41,6 +51,21 @@ def report(run: Path, config: dict[str, Any], results: dict[str, Any], pictures:
     write_json(run / "metrics.json", results)
     write_json(run / "config.json", {"format_version": FORMAT_VERSION, **config})
     shutil.rmtree(run / "checkpoint")
+
+
+def copy_out(shipped: Path, folder: Path) -> None:
+    """A shipped model's files and its SavedModel, in a folder that appears whole or not at all."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: is not empty. Choose another --out")
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as name:
+        partial = shutil.copytree(shipped, Path(name) / "run", copy_function=shutil.copyfile)
+        labels = json.loads((shipped / "config.json").read_bytes()).get("labels", ())
+        save_saved_model(keras.saving.load_model(shipped / "model.keras"), partial / "saved_model", class_names=labels)
+        if folder.exists():
+            folder.rmdir()
+        partial.rename(folder)
 
 
 def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[str] = ()) -> None:
@@ -58,8 +83,13 @@ def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[
 def save_onnx(model: keras.Model, path: Path) -> None:
     import tf2onnx  # not at the top, where it would load TensorFlow before `shared.backend` has set it up
 
-    # The converter copies its graph dozens of times, so large weights pass through it as inputs.
-    large = {f"weight_{i}": weight for i, weight in enumerate(model.weights) if np.prod(weight.shape) > 1e6}
+    # Some weights pass through the converter as inputs. It copies large ones dozens of times, and it would store the
+    # matrices that interval embeddings expand to.
+    large = {
+        f"weight_{i}": weight
+        for i, weight in enumerate(model.weights)
+        if np.prod(weight.shape) > 1e6 or weight.name == "interval_embedding"
+    }
 
     def call(batch: Any, *weights: Any) -> Any:
         with keras.StatelessScope(list(zip(large.values(), weights, strict=True))):
@@ -70,7 +100,21 @@ def save_onnx(model: keras.Model, path: Path) -> None:
     del graph.graph.input[1:]
     graph.graph.initializer.extend(onnx.numpy_helper.from_array(weight.numpy(), name) for name, weight in large.items())
     onnx.checker.check_model(graph)  # the converter only logs an operation that it does not know
+    _make_sparse(graph.graph)
     onnx.save(graph, path)
+
+
+def _make_sparse(graph: onnx.GraphProto) -> None:
+    """Store filter banks, which are nearly all zeros, by their other values."""
+    for tensor in list(graph.initializer):
+        array = onnx.numpy_helper.to_array(tensor)
+        if array.size > 10_000 and len(places := np.flatnonzero(array)) < array.size / 10:
+            values, indices = (
+                onnx.numpy_helper.from_array(array.flat[places], tensor.name),
+                onnx.numpy_helper.from_array(places),
+            )
+            graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, array.shape))
+            graph.initializer.remove(tensor)
 
 
 def _signature(model: keras.Model) -> list[tf.TensorSpec]:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from shared import metrics
+from shared import metrics, tables
 
 
 def training_curve(history: list[dict[str, float]], measure: str) -> Figure:
@@ -48,8 +48,8 @@ def confusion_matrix(confusion: dict[str, dict[str, int]], *, side: float = 5.0)
         annot=True,
         fmt="d",
         annot_kws={"size": font if len(classes) < 20 and counts.max() < 1000 else 6},
-        xticklabels=columns,
-        yticklabels=classes,
+        xticklabels=[tables.printable(name).replace("$", r"\$") for name in columns],
+        yticklabels=[tables.printable(name).replace("$", r"\$") for name in classes],
         linewidths=0.4,
         linecolor="0.9",
         square=True,

@@ -1,11 +1,13 @@
 """Write a file whole or not at all, and list a folder."""
 
 import json
-import os
+import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from shared.errors import InputError
 
 
 @contextmanager
@@ -14,14 +16,26 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # a pipe or a device must be written to, never replaced
         yield path
         return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    target = path.resolve()
+    partial = target.with_name(f".partial-{secrets.token_hex(4)}{''.join(target.suffixes[-2:])[-30:]}")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield partial
-        partial.replace(path)
+        partial.replace(target)
+    except OSError as error:  # named after the file that was asked for
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def keep_foreign(path: Path, mark: str) -> None:
+    """Refuse to replace a file without ``mark`` near its start: a recording, or the user's own work beside one."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(4096)
+        if start and mark.encode() not in start:
+            raise InputError(f"{path}: exists and was not written by tonesense, so it is kept. Choose another name")
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

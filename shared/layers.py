@@ -13,26 +13,90 @@ class TimeConv(layers.Layer):
     The kernel is stored as a matrix, because `keras.optimizers.Muon` leaves every other shape to Adam.
     """
 
-    def __init__(self, units: int, taps: int = 1, dilation: int = 1, gain: float = 1.0, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        units: int,
+        taps: int = 1,
+        dilation: int = 1,
+        gain: float = 1.0,
+        stride: int = 1,
+        causal: bool = False,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
-        self.settings = {"units": units, "taps": taps, "dilation": dilation, "gain": gain}
         self.units, self.taps, self.dilation, self.gain = units, taps, dilation, gain
+        self.stride, self.causal = stride, causal
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), **self.settings}
+        names = "units", "taps", "dilation", "gain", "stride", "causal"
+        return {**super().get_config(), **{name: getattr(self, name) for name in names}}
 
     def build(self, shape: Any) -> None:
         initializer = keras.initializers.VarianceScaling(self.gain**2)
         self.kernel = self.add_weight((self.taps * shape[-1], self.units), initializer, name="kernel")
         self.bias = self.add_weight((self.units,), "zeros", name="bias")
 
+    def compute_output_shape(self, shape: Any) -> Any:
+        return shape[0], shape[1] and shape[1] // self.stride, shape[2], self.units
+
     def call(self, x: Any, training: bool = False) -> Any:
-        kernel = ops.reshape(self.kernel, (self.taps, 1, -1, self.units))
-        if not training and keras.backend.backend() == "tensorflow":
-            # ops.conv dilates by reshaping, which has a gradient on every CPU but exports as a slow graph.
-            padding = [[0, 0], [self.taps // 2 * self.dilation] * 2, [0, 0], [0, 0]]
-            return tf.nn.conv2d(x, kernel, 1, padding, dilations=(self.dilation, 1)) + self.bias
-        return ops.conv(x, kernel, padding="same", dilation_rate=(self.dilation, 1)) + self.bias
+        kernel, reach = (
+            ops.reshape(self.kernel, (self.taps, 1, -1, self.units)),
+            (self.taps - self.stride) * self.dilation,
+        )
+        padding = (reach, 0) if self.causal else (reach // 2, reach // 2)
+        return _convolve(x, kernel, (self.dilation, 1), training, padding=padding, stride=self.stride) + self.bias
+
+
+@keras.saving.register_keras_serializable("tonesense")
+class Combs(layers.Layer):
+    """Each of the lowest ``keys`` semitones of (batch, frames, semitones, channels) weighs others at fixed distances.
+
+    A comb is (first, spacing, count), in semitones from the key.
+    """
+
+    def __init__(self, units: int, combs: Sequence[Sequence[int]], keys: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units, self.combs, self.keys = units, tuple(map(tuple, combs)), keys
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "units": self.units, "combs": self.combs, "keys": self.keys}
+
+    def build(self, shape: Any) -> None:
+        rows = sum(count for _, _, count in self.combs) * shape[-1]
+        self.kernel = self.add_weight((rows, self.units), keras.initializers.VarianceScaling(), name="kernel")
+        self.bias = self.add_weight((self.units,), "zeros", name="bias")
+
+    def compute_output_shape(self, shape: Any) -> Any:
+        return *shape[:2], self.keys, self.units
+
+    def call(self, x: Any, training: bool = False) -> Any:
+        kernel, total, used = ops.reshape(self.kernel, (1, -1, x.shape[-1], self.units)), self.bias, 0
+        for first, spacing, count in self.combs:
+            end = first + spacing * (count - 1) + self.keys
+            margins = max(0, -first), max(0, end - x.shape[2])
+            part = x[:, :, first:] if first > 0 else x
+            total = _convolve(part, kernel[:, used : used + count], (1, spacing), training, margins=margins) + total
+            used += count
+        return total
+
+
+def _convolve(
+    x: Any,
+    kernel: Any,
+    dilation: tuple[int, int],
+    training: bool,
+    *,
+    padding: tuple[int, int] = (0, 0),
+    margins: tuple[int, int] = (0, 0),
+    stride: int = 1,
+) -> Any:
+    """``padding`` and ``stride`` are along time, ``margins`` along the keys."""
+    zeros = [[0, 0], list(padding), list(margins), [0, 0]]
+    if not training and keras.backend.backend() == "tensorflow":
+        # ops.conv dilates by reshaping, which has a gradient on every CPU but exports as a slow graph.
+        return tf.nn.conv2d(x, kernel, (stride, 1), zeros, dilations=dilation)
+    return ops.conv(ops.pad(x, zeros) if any(padding + margins) else x, kernel, (stride, 1), dilation_rate=dilation)
 
 
 @keras.saving.register_keras_serializable("tonesense")
@@ -70,9 +134,9 @@ class KeyBias(layers.Layer):
         return x + self.bias
 
 
-def residual(x: Any, dilation: int, *, dropout: float = 0.0) -> Any:
+def residual(x: Any, dilation: int, *, dropout: float = 0.0, causal: bool = False) -> Any:
     """Add to ``x`` what three frames, ``dilation`` apart, say together."""
-    hidden = layers.ReLU()(TimeConv(x.shape[-1], taps=3, dilation=dilation)(x))
+    hidden = layers.ReLU()(TimeConv(x.shape[-1], taps=3, dilation=dilation, causal=causal)(x))
     hidden = layers.Dropout(dropout)(hidden) if dropout else hidden
     return x + TimeConv(x.shape[-1], gain=0.5)(hidden)
 

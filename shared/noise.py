@@ -1,25 +1,63 @@
 """Sounds that are not notes. Half an hour of recordings is too little, so they are varied, and more is synthesised."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from shared.augment import add, equalise, gain, log_uniform, loop, pick, rms, transpose
+from shared.augment import add, equalise, gain, log_uniform, loop, pick, reverberate, rms, room_response, transpose
 
 
-def background(rng: Generator, recordings: Sequence[np.ndarray], length: int, *, rate: int) -> np.ndarray:
+@dataclass(frozen=True)
+class Sources:
+    """Recordings to make noise from. Any group may be empty."""
+
+    rain: Sequence[np.ndarray] = ()
+    everyday: Sequence[np.ndarray] = ()
+    effects: Sequence[np.ndarray] = ()
+    speech: Sequence[np.ndarray] = ()
+
+
+def background(
+    rng: Generator, sources: Sources, length: int, *, rate: int, rooms: Sequence[np.ndarray] = ()
+) -> np.ndarray:
     """One to three sources mixed, shape (length,), at a level near 1."""
+    groups = (
+        (sources.rain, 0.15, _recorded),
+        (sources.everyday, 0.4, _recorded),
+        (sources.effects, 0.08, _scattered),
+        (sources.speech, 0.08, _babble),
+    )
+    kinds: list[tuple[Callable[[], np.ndarray], float]] = [
+        *((partial(make, rng, sounds, length), share) for sounds, share, make in groups if sounds),
+        *(
+            (partial(make, rng, length, rate), 0.045)
+            for make in (hiss, _hum, _hum, _voices, _voices, _knocks, _knocks, _beeps)
+        ),
+    ]
     mix = np.zeros(length, np.float32)
-    for _ in range(rng.choice([1, 1, 2, 3])):
-        if recordings and rng.random() < 0.6:
-            source = _recorded(rng, recordings, length)
-        else:
-            source = pick(rng, (hiss, _hum, _voices, _voices, _knocks, _knocks, _beeps))(rng, length, rate)
+    for _ in range(rng.choice([1, 1, 1, 2, 2, 3])):
+        source = pick(rng, kinds, np.array([share for _, share in kinds]))[0]()
         mix += source * (gain(rng.uniform(-10, 0)) / rms(source))
-    mix += hiss(rng, length, rate) * gain(rng.uniform(-45, -15))
-    return equalise(rng, mix, rate=rate, depth=4)
+    if rng.random() < 0.3:
+        mix = reverberate(mix, room_response(rng, rooms, rate=rate)[:length])
+    mix += hiss(rng, length, rate) * gain(rng.uniform(-50, -15))
+    return equalise(rng, mix, rate=rate, depth=rng.uniform(1, 5))
+
+
+def ringing(hertz: np.ndarray, decay: np.ndarray, weights: np.ndarray, length: int, rate: int) -> np.ndarray:
+    """A sum of sinusoids that die away at ``decay`` per second. The weights are complex."""
+    poles = (2j * np.pi * hertz - decay) / rate
+    # Time is split into rows and columns, which makes the sum a matrix product.
+    rows, columns = (
+        weights * np.exp(np.outer(np.arange(0, length, 256), poles)),
+        np.exp(np.outer(poles, np.arange(256))),
+    )
+    rows[np.abs(rows) < 1e-12] = 0  # subnormal numbers are slow
+    return (rows.astype(np.complex64) @ columns.astype(np.complex64)).imag.ravel()[:length].copy()
 
 
 def hiss(rng: Generator, length: int, rate: int) -> np.ndarray:
@@ -29,11 +67,27 @@ def hiss(rng: Generator, length: int, rate: int) -> np.ndarray:
     return sound / rms(sound)
 
 
-def _recorded(rng: Generator, recordings: Sequence[np.ndarray], length: int) -> np.ndarray:
-    weights = np.sqrt([len(recording) for recording in recordings])
+def _recorded(rng: Generator, recordings: Sequence[np.ndarray], length: int, shift: float = 9) -> np.ndarray:
+    weights = np.array([len(recording) for recording in recordings]) ** 0.7
     sound = loop(rng, pick(rng, recordings, weights), 2 * length)
-    sound = transpose(sound, rng.uniform(-9, 9), length=length)
+    sound = transpose(sound, rng.uniform(-shift, shift), length=length)
     return sound[::-1] if rng.random() < 0.15 else sound
+
+
+def _scattered(rng: Generator, sounds: Sequence[np.ndarray], length: int) -> np.ndarray:
+    """A few sounds, each at some random moments."""
+    mix = np.zeros(length, np.float32)
+    for _ in range(rng.integers(1, 5)):
+        sound = transpose(pick(rng, sounds), rng.uniform(-9, 9))
+        for at in rng.integers(-length // 20, length, size=rng.integers(1, 6)):
+            add(mix, sound * (gain(rng.uniform(-12, 0)) / np.abs(sound).max()), at)
+    return mix
+
+
+def _babble(rng: Generator, sentences: Sequence[np.ndarray], length: int) -> np.ndarray:
+    """One talker, or a table of them."""
+    talkers = [_recorded(rng, sentences, length, shift=4) for _ in range(rng.choice([1, 1, 2, 3, 6]))]
+    return np.sum([talker * (rng.uniform(0.3, 1) / rms(talker)) for talker in talkers], axis=0)
 
 
 def _wander(rng: Generator, length: int, step: float) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 from shared.errors import InputError
 
 MIDI = (".mid", ".midi")
+MUSICXML = (".musicxml", ".xml")
 PLOT = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 CSV = (".csv", ".txt")
 
@@ -30,12 +31,14 @@ def per_input(inputs: Sequence[str], target: str | None, endings: tuple[str, ...
     stems = [Path(name).stem for name in inputs]
     reserved, taken = {stem.casefold() for stem in stems}, set()
     paths: list[Path | None] = []
+    numbers: dict[str, int] = {}
     for stem in stems:
-        name, number = stem, 1
-        while name.casefold() in taken or (number > 1 and name.casefold() in reserved):
+        name, number = stem, numbers.get(stem, 1)
+        while name.casefold() in taken or (name != stem and name.casefold() in reserved):
             number += 1
             name = f"{stem}-{number}"
         taken.add(name.casefold())
+        numbers[stem] = number
         paths.append(path / (name + endings[0]))
     return paths
 

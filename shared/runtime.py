@@ -2,41 +2,44 @@
 
 import json
 import os
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from shared.errors import InputError
+from shared.windows import Windows
 
 Outputs = dict[str, np.ndarray]
 
-FORMAT_VERSION = 1
-BLOCK_FRAMES = 512
-_WORKERS = 2  # blocks at a time: nearly twice as fast as two threads on one block, and more would cost memory
-_EDGE_FRAMES = 4  # of silence around a recording, so that a note on its first sample has an attack
+FORMAT_VERSION = 2
+BLOCK_FRAMES = 768
+_WORKERS = 2  # blocks at a time: faster than two threads on one block, and more would cost memory
 
 
 class Model:
-    """A run's ``model.onnx`` with its ``config.json``. Opening one executes no code from the folder."""
+    """A run's ``model.onnx`` or ``live.onnx``, with ``config.json``. Opening one executes no code from the folder."""
 
-    def __init__(self, folder: Path, kinds: tuple[str, ...]) -> None:
+    def __init__(self, folder: Path, kinds: tuple[str, ...], live: bool, config: dict[str, Any] | None = None) -> None:
+        # joblib and Dask give each of their workers its share of the cores through this variable.
+        share = os.environ.get("OMP_NUM_THREADS", "")
+        self.cores = 1 if live else max(1, int(share)) if share.isdecimal() else os.cpu_count() or 1
         try:
-            self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
+            self.config: dict[str, Any] = config or json.loads((folder / "config.json").read_bytes())
             version, self.kind = int(self.config["format_version"]), str(self.config.get("model"))
-            if version <= FORMAT_VERSION and self.kind in kinds:
+            usable = version <= FORMAT_VERSION and self.kind in kinds and (not live or "live" in self.config)
+            if usable:
+                self.config |= self.config["live"] if live else {}
                 self.rate = int(self.config["rate"])
-                options = onnxruntime.SessionOptions()
-                options.log_severity_level = 4
-                options.enable_mem_pattern = False  # it saves no time here, and doubles the memory
-                options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 1) // _WORKERS))
-                graph = (folder / "model.onnx").read_bytes()
-                self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+                # From bytes, so that the graph cannot name other files to be read as its weights.
+                self.graph = (folder / ("live.onnx" if live else "model.onnx")).read_bytes()
+                self.session = _session(self.graph, min(4, self.cores))
         except Exception as error:  # ONNX Runtime's errors have no narrower base class
             raise InputError(f"{folder}: cannot be opened as a run ({type(error).__name__}: {error})") from error
         if version > FORMAT_VERSION:
@@ -45,6 +48,8 @@ class Model:
             )
         if self.kind not in kinds:
             raise InputError(f"{folder}: holds a {self.kind} model, not {' or '.join(kinds)}")
+        if not usable:
+            raise InputError(f"{folder}: was trained before live listening, and has no network for it. Train it again")
         self.input = self.session.get_inputs()[0].name
         self.outputs = [output.name for output in self.session.get_outputs()]
 
@@ -52,12 +57,22 @@ class Model:
     def frame_rate(self) -> float:
         return self.rate / self.config["hop"]
 
-    def predict(self, batch: np.ndarray) -> Outputs:
-        return dict(zip(self.outputs, self.session.run(None, {self.input: batch}), strict=True))
+    @property
+    def fingerprint(self) -> int:
+        """Changes with the weights and the settings."""
+        return zlib.crc32(self.graph, zlib.crc32(json.dumps(self.config).encode()))
 
-    def run(self, waveform: np.ndarray) -> Outputs:
+    def predict(self, batch: np.ndarray, session: Any = None) -> Outputs:
+        return dict(zip(self.outputs, (session or self.session).run(None, {self.input: batch}), strict=True))
+
+    def run(self, waveform: np.ndarray, session: Any = None) -> Outputs:
         """The outputs for one waveform, shape (samples,), without their batch axis."""
-        return {name: value[0] for name, value in self.predict(waveform[None]).items()}
+        return {name: value[0] for name, value in self.predict(waveform[None], session).items()}
+
+    def windows(self, least: int, most: int) -> Windows:
+        # Models that state no edge need 4 frames of silence around a recording, or a note at its start has no attack.
+        before, after = self.config["context"]
+        return Windows(self.config["hop"], before, after, self.config.get("edge", 4), least, most)
 
     def frames(
         self,
@@ -68,45 +83,55 @@ class Model:
     ) -> Iterator[Outputs]:
         """The outputs for a stream of samples, a block of frames at a time.
 
-        Blocks overlap by the model's whole context, so the result does not depend on where they fall.
         ``run`` takes the place of `run` for a model whose front end is outside its graph.
         """
 
-        def outputs(waveform: np.ndarray, wanted: slice) -> Outputs:
-            return {name: value[wanted] for name, value in (run or self.run)(waveform).items()}
+        def outputs(waveform: np.ndarray, wanted: slice, session: Any = None) -> Outputs:
+            found = run(waveform) if run else self.run(waveform, session)
+            return {name: value[wanted] for name, value in found.items()}
 
+        windows = self.windows(block_frames, block_frames).over(samples)
+        first = list(islice(windows, 3))
+        if len(first) < 3 or self.cores == 1:
+            yield from (outputs(*window) for window in chain(first, windows))
+            return
         with ThreadPoolExecutor(_WORKERS) as pool:
             running: deque[Future[Outputs]] = deque()
-            for window in self._windows(samples, block_frames):
-                running.append(pool.submit(outputs, *window))
+            for window in chain(first, windows):
+                running.append(pool.submit(outputs, *window, self._shared_session))
                 if len(running) > _WORKERS:
                     yield running.popleft().result()
             yield from (future.result() for future in running)
 
-    def _windows(self, samples: Iterable[np.ndarray], frames: int) -> Iterator[tuple[np.ndarray, slice]]:
-        """Overlapping waveforms, each with the frames to keep from it."""
-        hop, (before, after) = self.config["hop"], self.config["context"]
-        edge = np.zeros(_EDGE_FRAMES * hop, np.float32)
-        buffer, done = edge, _EDGE_FRAMES  # the buffer's first `done` frames are context alone
-        for block in samples:
-            buffer = np.concatenate([buffer, block])
-            while len(buffer) >= (needed := (done + frames + after) * hop):
-                yield buffer[:needed], slice(done, done + frames)
-                spent = max(0, done + frames - before)
-                buffer, done = buffer[spent * hop :], done + frames - spent
-        buffer = np.pad(buffer, (0, -len(buffer) % hop))
-        if len(buffer) // hop > done:
-            yield np.concatenate([buffer, edge]), slice(done, len(buffer) // hop)
+    @cached_property
+    def _shared_session(self) -> Any:
+        return _session(self.graph, min(4, self.cores // _WORKERS))
 
 
-def load(folder: str | os.PathLike[str], *, kinds: tuple[str, ...]) -> Model:
+def _session(graph: bytes, threads: int) -> Any:
+    import onnxruntime  # here, so that --help does not wait for it
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False  # it saves no time here, and doubles the memory
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def load(folder: str | os.PathLike[str], *, kinds: tuple[str, ...], live: bool = False) -> Model:
     """The model in a run folder, which must be one of ``kinds``. It is read once, and again if the run changes."""
     config = Path(folder) / "config.json"
     if not config.is_file():
         raise InputError(f"{folder}: not a finished run (it has no config.json)")
-    return _cached(Path(folder).absolute(), kinds, config.stat().st_mtime_ns)
+    return _cached(Path(folder).absolute(), kinds, live, config.stat().st_mtime_ns)
+
+
+def unfinished(folder: Path, config: dict[str, Any]) -> Model:
+    """The model of a run that has still to be tested, and so has no ``config.json`` yet."""
+    return Model(folder, (config["model"],), False, {"format_version": FORMAT_VERSION, **config})
 
 
 @lru_cache(maxsize=4)
-def _cached(folder: Path, kinds: tuple[str, ...], modified: int) -> Model:
-    return Model(folder, kinds)
+def _cached(folder: Path, kinds: tuple[str, ...], live: bool, modified: int) -> Model:
+    return Model(folder, kinds, live)

@@ -61,13 +61,14 @@ class Spectrogram(layers.Layer):
         size, span, frames = n1 * n2, n1 * n2 // self.hop, ops.shape(hops)[1]
         padded = ops.pad(hops, ((0, 0), (span // 2, span // 2), (0, 0)))
         power, bins = hann_power(ops.concatenate([padded[:, i : i + frames] for i in range(span)], axis=-1), n1, n2)
-        return ops.matmul(power, (self._triangles(size) / np.bincount(bins))[:, bins].T.astype("float32"))
+        return ops.matmul(power, pitch_bank(bins, size, self.rate))
 
-    def _triangles(self, size: int) -> np.ndarray:
-        """Weights (pitch bins, DFT bins). They interpolate in the bass and add up power in the treble."""
-        centres = frequency(LOWEST_KEY + (np.arange(SEMITONES * BINS_PER_SEMITONE) - 1) / BINS_PER_SEMITONE)[:, None]
-        step = self.rate / size
-        widths = np.maximum(centres * (2 ** (1 / 12 / BINS_PER_SEMITONE) - 1), step)
-        weights = np.maximum(0, 1 - np.abs(np.arange(size // 2 + 1) * step - centres) / widths)
-        weights[:, :2] = 0  # a DC offset lands here
-        return weights
+
+def pitch_bank(bins: np.ndarray, size: int, rate: int) -> np.ndarray:
+    """Weights from `hann_power`'s columns to pitch bins. They interpolate in the bass, and add up the treble."""
+    centres = frequency(LOWEST_KEY + (np.arange(SEMITONES * BINS_PER_SEMITONE) - 1) / BINS_PER_SEMITONE)[:, None]
+    step = rate / size
+    widths = np.maximum(centres * (2 ** (1 / 12 / BINS_PER_SEMITONE) - 1), step)
+    weights = np.maximum(0, 1 - np.abs(np.arange(size // 2 + 1) * step - centres) / widths)
+    weights[:, :2] = 0  # a DC offset lands here
+    return (weights / np.bincount(bins))[:, bins].T.astype("float32")

@@ -8,6 +8,8 @@ from typing import Any
 
 from shared.files import replacing
 
+_FORMULA = ("=", "+", "-", "@")
+
 
 def printable(name: str) -> str:
     """With control characters and undecodable bytes written as escapes."""
@@ -37,7 +39,12 @@ def html(header: Sequence[str], rows: Iterable[Sequence[str]], *, caption: str) 
 
 def path_cell(path: str) -> str:
     """The same path, with ``./`` in front where a spreadsheet would take it for a formula."""
-    return f"./{path}" if path.lstrip().startswith(("=", "+", "-", "@")) else path
+    return f"./{path}" if path.lstrip().startswith(_FORMULA) else path
+
+
+def text_cell(text: str) -> str:
+    """With an apostrophe in front where a spreadsheet would take it for a formula."""
+    return f"'{text}" if text.lstrip().startswith(_FORMULA) else text
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

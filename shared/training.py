@@ -1,10 +1,14 @@
 """The training loop: seeded, and resumed from the last finished epoch."""
 
+from __future__ import annotations
+
 import csv
 import json
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +21,31 @@ from shared.files import replacing
 History = list[dict[str, float]]
 
 
+def devices() -> AbstractContextManager[Any]:
+    """Networks that are built and fitted within this share each batch among the GPUs, if there are several.
+
+    Without GPUs, logical CPU devices take their place.
+    """
+    strategy = _strategy() if keras.backend.backend() == "tensorflow" else None
+    return strategy.scope() if strategy else nullcontext()
+
+
+@cache
+def _strategy() -> Any:
+    found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    return tf.distribute.MirroredStrategy([device.name for device in found]) if len(found) > 1 else None
+
+
+def refuse_finished(run: Path) -> None:
+    if (run / "config.json").exists():
+        raise InputError(f"{run}: holds a finished run. Choose another --out")
+
+
 def begin(run: Path, settings: dict[str, Any]) -> None:
     """Claim a run folder: a new one, or one that was interrupted with the same settings."""
     saved = run / "checkpoint" / "settings.json"
     text = json.dumps(settings, indent=2)
-    if (run / "config.json").exists():
-        raise InputError(f"{run}: holds a finished run. Choose another --out")
+    refuse_finished(run)
     if saved.exists():
         # A switch that the run's release did not have was off.
         if dict.fromkeys(settings, False) | json.loads(saved.read_text()) != json.loads(text):
@@ -49,7 +72,9 @@ def generated(
         )
         return tuple(tf.ensure_shape(array, shape) for array, shape in zip(arrays, shapes, strict=True))
 
-    return tf.data.Dataset.range(count).map(example)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # its thread keeps each epoch waiting
+    return tf.data.Dataset.range(count).map(example).with_options(options)
 
 
 def schedule(steps: int, peak: float) -> keras.optimizers.schedules.LearningRateSchedule:
@@ -68,8 +93,8 @@ def muon(steps: int, *, learning_rate: float, weight_decay: float) -> keras.opti
 
 def fit(
     model: keras.Model,
-    epoch_data: Callable[[int], tf.data.Dataset],
-    validation: tf.data.Dataset,
+    epoch_data: Callable[[int], tf.data.Dataset | keras.utils.PyDataset],
+    validation: tf.data.Dataset | keras.utils.PyDataset,
     *,
     run: Path,
     epochs: int,
@@ -95,7 +120,7 @@ def fit(
         if patience and history and epoch - min(history, key=lambda row: row["val_loss"])["epoch"] >= patience:
             break
         logs = model.fit(
-            epoch_data(epoch).prefetch(2),
+            data if isinstance(data := epoch_data(epoch), keras.utils.PyDataset) else data.prefetch(2),
             validation_data=validation,
             initial_epoch=epoch,
             epochs=epoch + 1,

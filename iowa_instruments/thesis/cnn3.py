@@ -19,10 +19,17 @@ def train(
     described = {**asdict(settings), "configuration": configuration, "shifts": shifts}
     training.begin(run, {**described, "scale": dataset.scale})
     keras.utils.set_random_seed(settings.seed)
-    network = networks.cnn3(CONFIGURATIONS[configuration], len(LABELS))
-    history = fitting.fit(
-        network, dataset, run=run, seed=settings.seed, epochs=settings.epochs, patience=settings.patience, shifts=shifts
-    )
+    with training.devices():
+        network = networks.cnn3(CONFIGURATIONS[configuration], len(LABELS))
+        history = fitting.fit(
+            network,
+            dataset,
+            run=run,
+            seed=settings.seed,
+            epochs=settings.epochs,
+            patience=settings.patience,
+            shifts=shifts,
+        )
     classify = fitting.predictor(network)
     results = {
         "settings": described,

@@ -46,12 +46,13 @@ def add(models: Any) -> None:
 def _prepare(arguments: Namespace, *capped: str) -> tuple["Dataset", Settings, Path]:
     """``--epochs`` sets the settings named in ``capped``."""
     from iowa_instruments.thesis import dataset
+    from shared import training
 
     settings = Settings(seed=arguments.seed or 0, patience=arguments.patience, **(QUICK if arguments.quick else {}))
     if capped and arguments.epochs:
         settings = replace(settings, **dict.fromkeys(capped, arguments.epochs))
-    loaded = dataset.load(commands.data_folder(arguments), settings, cache=arguments.cache)
-    return loaded, settings, commands.run_folder(arguments, arguments.experiment)
+    training.refuse_finished(run := commands.run_folder(arguments, arguments.experiment))
+    return dataset.load(commands.data_folder(arguments), settings, cache=arguments.cache), settings, run
 
 
 def _bins(arguments: Namespace) -> None:

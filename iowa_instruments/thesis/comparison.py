@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def compare(dataset: Dataset, settings: Settings, run: Path, *, relative: bool) 
             if not (folder / "config.json").exists():
                 print(f"{task.capitalize()}: {name}", file=sys.stderr)
                 keras.utils.set_random_seed(settings.seed)
-                _train(build(classes), dataset, folder, {**described, "epochs": epochs}, task)
+                _train(partial(build, classes), dataset, folder, {**described, "epochs": epochs}, task)
             saved = json.loads((folder / "metrics.json").read_text())
             results[task][name] = {**analysis.headline(saved), "history": saved["history"]}
 
@@ -55,9 +56,11 @@ def compare(dataset: Dataset, settings: Settings, run: Path, *, relative: bool) 
     return results
 
 
-def _train(network: keras.Model, dataset: Dataset, run: Path, described: dict[str, Any], task: str) -> None:
+def _train(build: Callable[[], keras.Model], dataset: Dataset, run: Path, described: dict[str, Any], task: str) -> None:
     training.begin(run, described)
-    history = fitting.fit(network, dataset, run=run, seed=described["seed"], epochs=described["epochs"])
+    with training.devices():
+        network = build()
+        history = fitting.fit(network, dataset, run=run, seed=described["seed"], epochs=described["epochs"])
     measure, take = ("r2", analysis.pitch_r2) if task == "pitch" else ("accuracy", analysis.frame_accuracy)
     results = {
         "settings": described,

@@ -5,19 +5,22 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
-from scipy import fft, signal
+from scipy import fft
 
 from iowa_instruments.instruments import INSTRUMENTS
 from shared import augment, noise
 from shared.corpus import Sample
 from shared.errors import InputError
-from shared.pitch import HIGHEST_KEY, LOWEST_KEY
+from shared.pitch import HIGHEST_KEY, LOWEST_KEY, frequency
 from shared.spectrogram import HOP, RATE
 
 FRAMES = 80
 UNKNOWN = -1  # a frame that the loss leaves out
-_LENGTH, _FPS = FRAMES * HOP, RATE / HOP
-_SOUNDFONT_WEIGHT = 0.6
+LENGTH, _FPS = FRAMES * HOP, RATE / HOP
+NOISE_SHARE = 0.13
+# A waveform; per frame the label's index (one past the last for none) and the onset; and per frame the key's index.
+Example = tuple[np.ndarray, np.ndarray, np.ndarray]
+_SOUNDFONT_WEIGHT = 0.7
 _STRINGS = ("Violin", "Viola", "Cello", "DoubleBass")
 # How many dB the highest partials can lose between loud and soft playing. Brass changes most.
 _DARKENING = {"BbTrumpet": 70, "Horn": 70, "TenorTrombone": 70, "Piano": 20, **dict.fromkeys(_STRINGS, 20)}
@@ -30,7 +33,7 @@ class Material:
     def __init__(
         self,
         samples: Sequence[Sample],
-        noises: list[np.ndarray],
+        noises: noise.Sources,
         rooms: list[np.ndarray],
         *,
         soundfonts: Collection[str] = (),
@@ -44,6 +47,12 @@ class Material:
             raise InputError(
                 f"the data has no notes of {', '.join(missing)}. A --soundfont supplies all 14 instruments"
             )
+        self.loudness = {
+            id(sample): share
+            for group in self.groups.values()
+            for notes in [[sample for corpus in group.values() for sample in corpus]]
+            for sample, share in zip(notes, _loudness(notes), strict=True)
+        }
 
     def draw(self, rng: Generator, label: str) -> list[Sample]:
         group = self.groups[label]
@@ -51,48 +60,76 @@ class Material:
         return augment.pick(rng, list(group.values()), weights)
 
 
-def example(rng: Generator, material: Material) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A waveform, and per frame the instrument's index (14 for none) and the key's index."""
-    instrument, pitch = np.full(FRAMES, len(INSTRUMENTS), np.float32), np.full(FRAMES, UNKNOWN, np.float32)
-    if rng.random() < 0.1:
-        sound = noise.background(rng, material.noises, _LENGTH, rate=RATE)
-    else:
-        index = int(rng.integers(len(INSTRUMENTS)))
-        sound = np.zeros(_LENGTH, np.float32)
-        for start, note, midi in _phrase(rng, material.draw(rng, list(INSTRUMENTS)[index])):
-            augment.add(sound, note, int(start * RATE))
-            first, last = (max(0, round(time * _FPS)) for time in (start, start + len(note) / RATE))
-            instrument[max(0, first - 1) :] = UNKNOWN  # the room rings on after a note
-            instrument[last + 25 :] = len(INSTRUMENTS)
-            instrument[first:last], pitch[first:last] = index, midi - LOWEST_KEY
-        sound = _record(rng, sound, np.repeat(instrument == index, HOP), material)
+def _loudness(notes: Sequence[Sample]) -> np.ndarray:
+    """How bright each note of an instrument is, from 0.2 to 1, beside the brightest near its pitch."""
+    keys = np.array([note.midi for note in notes])
+    spectra = (np.abs(fft.rfft(note.sound[:RATE], RATE)) ** 2 for note in notes)
+    centroids = np.array([np.average(np.arange(len(power)), weights=power) for power in spectra])
+    above = np.maximum(centroids - 0.8 * frequency(keys), 1)
+    return (above / [np.percentile(above[np.abs(keys - key) <= 4], 85) for key in keys]).clip(0.2, 1)
+
+
+def example(rng: Generator, material: Material) -> Example:
+    if rng.random() < NOISE_SHARE:
+        return noise_alone(rng, material.noises, material.rooms, len(INSTRUMENTS))
+    none, index, plain = len(INSTRUMENTS), int(rng.integers(len(INSTRUMENTS))), rng.random() < 0.08
+    instrument, pitch = np.full(FRAMES, none, np.float32), np.full(FRAMES, UNKNOWN, np.float32)
+    sound, onset = np.zeros(LENGTH, np.float32), np.zeros(FRAMES, np.float32)
+    samples = material.draw(rng, list(INSTRUMENTS)[index])
+    for start, note, midi in _as_recorded(rng, samples) if plain else _phrase(rng, samples, material.loudness):
+        augment.add(sound, note, int(start * RATE))
+        first, last = (max(0, round(time * _FPS)) for time in (start, start + len(note) / RATE))
+        instrument[max(0, first - 1) :] = UNKNOWN  # the room rings on after a note
+        instrument[last + 25 :] = none
+        instrument[first:last], pitch[first:last] = index, midi - LOWEST_KEY
+        onset = np.maximum(onset, (1.3 - np.abs(np.arange(FRAMES) - start * _FPS - 1) / 2).clip(0, 1), dtype=np.float32)
+    if not plain:
+        sound = record(rng, sound, np.repeat(instrument == index, HOP), material.noises, material.rooms)
     if rng.random() < 0.15:  # the file ends early
         end = rng.integers(20, FRAMES)
-        sound[end * HOP :], instrument[end:], pitch[end:] = 0, len(INSTRUMENTS), UNKNOWN
-    return augment.levelled(sound), instrument, pitch
+        sound[end * HOP :], instrument[end:], pitch[end:], onset[end:] = 0, none, UNKNOWN, 0
+    return augment.levelled(sound), np.stack([instrument, onset], -1), pitch
 
 
-def _phrase(rng: Generator, samples: list[Sample]) -> Iterator[tuple[float, np.ndarray, int]]:
+def noise_alone(rng: Generator, noises: noise.Sources, rooms: list[np.ndarray], none: int) -> Example:
+    sound = noise.background(rng, noises, LENGTH, rate=RATE, rooms=rooms)
+    if rng.random() < 0.25:  # a file's start or end
+        sound[: rng.integers(20) * HOP], sound[rng.integers(40, 120) * HOP :] = 0, 0
+    return augment.levelled(sound), np.full((FRAMES, 2), (none, 0), np.float32), np.full(FRAMES, UNKNOWN, np.float32)
+
+
+def _as_recorded(rng: Generator, samples: list[Sample]) -> Iterator[tuple[float, np.ndarray, int]]:
+    sample, shift = augment.pick(rng, samples), round(rng.normal(0, 1))
+    skip = int(rng.uniform(0, 0.4) * len(sample.sound)) * (rng.random() < 0.3)
+    midi = int(np.clip(sample.midi + shift, LOWEST_KEY, HIGHEST_KEY))
+    yield rng.uniform(0, 0.1), augment.transpose(sample.sound[skip:], midi - sample.midi, length=LENGTH), midi
+
+
+def _phrase(
+    rng: Generator, samples: list[Sample], loudness: dict[int, float]
+) -> Iterator[tuple[float, np.ndarray, int]]:
     """Start, sound and pitch of one note, or of several in a row."""
     keys, sample = np.array([s.midi for s in samples]), augment.pick(rng, samples)
-    single, pace, legato = rng.random() < 0.65, augment.log_uniform(rng, 0.13, 0.8), rng.random() < 0.6
-    time = rng.uniform(0.02, 0.2) if single else rng.uniform(-0.2, 0.1)
-    tuning, softness = rng.normal(0, 0.1), rng.uniform(-0.15, 1) * (rng.random() < 0.75)
-    while time < _LENGTH / RATE:
+    single, pace, legato = rng.random() < 0.6, augment.log_uniform(rng, 0.11, 0.7), rng.random() < 0.6
+    time = rng.uniform(0.02, 0.25) if single else rng.uniform(-0.2, 0.1)
+    tuning, softness = rng.normal(0, 0.1), rng.uniform(-0.2, 1) * (rng.random() < 0.8)
+    repeated, midi = False, 0
+    while time < LENGTH / RATE:
         seconds = rng.uniform(0.3, 2.2) if single else pace * rng.choice([1, 1, 1, 2, 3])
-        midi = int(np.clip(sample.midi + round(rng.normal(0, 1.3)), LOWEST_KEY, HIGHEST_KEY))
+        midi = midi if repeated else int(np.clip(sample.midi + round(rng.normal(0, 1.3)), LOWEST_KEY, HIGHEST_KEY))
         # Without its attack, a note is one that was slurred into, or that began before the recording.
         slurred = sample.label != "Piano" and rng.random() < (0.2 if single else 0.7 * legato)
         skip = int(rng.uniform(0.05, 0.5) * min(len(sample.sound), 4 * RATE)) if slurred else 0
         shift = midi - sample.midi + np.clip(tuning + rng.normal(0, 0.07), -0.4, 0.4)
         note = augment.transpose(sample.sound[skip:], shift, length=int(seconds * RATE))
-        darkening = (
-            softness * _DARKENING.get(sample.label, _DARKENING_OF_OTHERS) * (0.4 if "p" in sample.dynamic else 1)
-        )
+        # A note that is already soft has less brightness to lose.
+        darkening = softness * _DARKENING.get(sample.label, _DARKENING_OF_OTHERS) * loudness[id(sample)]
         yield time, _interpret(rng, _soften(note, darkening), sample.label, slurred=slurred), midi
         if single:
             return
-        time += max(0.08, len(note) / RATE - 0.04) + (0 if legato else rng.uniform(0.04, 0.15))
+        time += max(0.08, len(note) / RATE - 0.04) + (0 if legato else rng.uniform(0.03, 0.15))
+        if repeated := not legato and rng.random() < 0.25:
+            continue
         sample = samples[np.argmin(np.abs(keys - sample.midi - rng.normal(0, 3.5)) + rng.random(len(keys)))]
 
 
@@ -113,7 +150,7 @@ def _interpret(rng: Generator, note: np.ndarray, label: str, *, slurred: bool) -
         if rng.random() < (0.45 if strings else 0.1 if label in ("BbClarinet", "Horn", "Tuba") else 0.25):
             wobble = np.sin(2 * np.pi * rng.uniform(4.5, 6.8) * time + rng.uniform(0, 7)) * np.minimum(1, time / 0.3)
             depth = rng.uniform(0.002, 0.016 if strings else 0.007)
-            fine = signal.resample_poly(note, 4, 1)
+            fine = augment.transpose(note, -24)
             note = np.interp(np.cumsum(1 + depth * wobble) * 4, np.arange(len(fine)), fine) * (
                 1 + rng.uniform(0, 0.2) * wobble
             )
@@ -125,14 +162,17 @@ def _interpret(rng: Generator, note: np.ndarray, label: str, *, slurred: bool) -
     return (note * (augment.gain(rng.normal(0, 2.5)) / augment.rms(note))).astype(np.float32)
 
 
-def _record(rng: Generator, sound: np.ndarray, during: np.ndarray, material: Material) -> np.ndarray:
+def record(
+    rng: Generator, sound: np.ndarray, during: np.ndarray | slice, noises: noise.Sources, rooms: list[np.ndarray]
+) -> np.ndarray:
+    """In a random room, through a random microphone, and often in noise."""
     if rng.random() < 0.8:
-        sound = augment.reverberate(sound, augment.room_response(rng, material.rooms, rate=RATE)[:_LENGTH])
+        sound = augment.reverberate(sound, augment.room_response(rng, rooms, rate=RATE)[:LENGTH])
     sound = augment.equalise(rng, sound, rate=RATE, depth=rng.uniform(1, 4), band_limit=0.2)
     kind = rng.random()
-    if kind < 0.3:
-        background = noise.background(rng, material.noises, _LENGTH, rate=RATE)
-        return augment.with_noise(sound, background, snr=rng.uniform(3, 30), during=during)
-    if kind < 0.9:
-        return augment.with_noise(sound, noise.hiss(rng, _LENGTH, RATE), snr=rng.uniform(20, 65), during=during)
+    if kind < 0.35:
+        background = noise.background(rng, noises, LENGTH, rate=RATE)
+        return augment.with_noise(sound, background, snr=rng.uniform(5, 25), during=during)
+    if kind < 0.92:
+        return augment.with_noise(sound, noise.hiss(rng, LENGTH, RATE), snr=rng.uniform(25, 65), during=during)
     return sound

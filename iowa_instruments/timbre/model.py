@@ -12,7 +12,9 @@ from shared.spectrogram import BINS_PER_SEMITONE, LEVEL_AHEAD, LEVEL_PAST, RISE,
 PITCH_OFFSETS = (-19, -12, -5, -1, 0, 1, 7, 12, 16, 19, 24, 28, 31, 34, 36, 38, 40)
 PITCH_DILATION = 3
 DILATIONS = (1, 2, 4, 8, 12)
-CHANNELS = 128
+CHANNELS = 96
+MEMBERS = 3
+VOTE, ONSET = -2, -1  # the last two of a member's logits
 PARTIALS = 20
 _REACH = 1 + PITCH_DILATION + sum(DILATIONS) + RISE + 4  # the last term is half the long window
 CONTEXT = (_REACH + LEVEL_PAST, _REACH + LEVEL_AHEAD)  # frames before and after that can change an output
@@ -61,22 +63,29 @@ class Partials(layers.Layer):
 
 
 def network(classes: int) -> keras.Model:
-    """Features to logits per frame: ``pitch`` (batch, frames, 88) and ``instrument`` (batch, frames, classes + 2).
+    """Features to logits: ``pitch`` (batch, frames, 88) and ``instrument`` (batch, frames, members, classes + 3).
 
-    The last two are "no instrument", and the weight of the frame's vote: an attack says more than a steady tone.
+    The last three are "no instrument", the weight of the frame's vote (an attack says more than a steady tone), and
+    the start of a note. The members are trained side by side, and their mean is steadier than any one.
     """
     features = keras.Input((None, SEMITONES, BINS_PER_SEMITONE, 3))
     x = HarmonicStack(PITCH_OFFSETS, KEYS)(features[:, :, :, :, :1])
-    x = layers.ReLU()(KeyBias()(TimeConv(16)(x)))
-    x = residual(x, PITCH_DILATION)
+    x = layers.ReLU()(KeyBias(name="pitch_register")(TimeConv(16, name="pitch_partials")(x)))
+    x = x + TimeConv(16, gain=0.5, name="pitch_mix")(
+        layers.ReLU()(TimeConv(16, 3, PITCH_DILATION, name="pitch_time")(x))
+    )
     pitch = TimeConv(1, taps=3, name="pitch_head")(x)[:, :, :, 0]
+    partials = Partials()(features, pitch)
+    members = [_member(partials, classes, number) for number in range(MEMBERS)]
+    return keras.Model(features, {"instrument": ops.concatenate(members, axis=2), "pitch": pitch}, name="network")
 
-    x = layers.ReLU()(TimeConv(CHANNELS)(Partials()(features, pitch)))
+
+def _member(partials: Any, classes: int, number: int) -> Any:
+    x = layers.ReLU()(TimeConv(CHANNELS)(layers.Dropout(0.05, noise_shape=(None, 1, 1, None))(partials)))
     for dilation in DILATIONS:
         x = residual(x, dilation, dropout=0.1)
     x = layers.Dropout(0.1)(layers.ReLU()(x))
-    instrument = TimeConv(classes + 2, gain=0.1, name="head")(x)[:, :, 0]
-    return keras.Model(features, {"instrument": instrument, "pitch": pitch}, name="network")
+    return TimeConv(classes + 3, gain=0.1, name=f"head_{number}")(x)
 
 
 def from_waveform(network: keras.Model) -> keras.Model:
@@ -84,9 +93,11 @@ def from_waveform(network: keras.Model) -> keras.Model:
     waveform = keras.Input((None,), name="waveform")
     features, _ = Spectrogram()(waveform)
     logits = uncompiled(network)(features)
+    mean = ops.mean(logits["instrument"], axis=2)
     outputs = {
-        "instrument": ops.softmax(logits["instrument"][:, :, :-1]),
-        "weight": ops.sigmoid(logits["instrument"][:, :, -1]),
+        "instrument": ops.softmax(mean[:, :, :VOTE]),
+        "weight": ops.sigmoid(mean[:, :, VOTE]),
+        "onset": ops.sigmoid(mean[:, :, ONSET]),
         "pitch": ops.softmax(logits["pitch"]),
     }
     return keras.Model(waveform, outputs, name="timbre")

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from piano_notes.keyboard.scores import END, KEY, START, VELOCITY
+from piano_notes.pairs import END, KEY, START, VELOCITY
 from shared.augment import add, gain, log_uniform, transpose
 from shared.corpus import Sample
 
-_LAYER_VELOCITY = {"pp": 25, "p": 45, "mp": 60, "mf": 75, "f": 95, "ff": 115}
+LAYER_VELOCITY = {"pp": 25, "p": 45, "mp": 60, "mf": 75, "f": 95, "ff": 115}
 _FIRST_UNDAMPED_KEY = 90
 _ATTACK = 0.005  # seconds into a sample
+_FADE = 0.04
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,13 @@ class Voicing:
     @classmethod
     def random(cls, rng: Generator) -> "Voicing":
         return cls(
-            tuning=rng.uniform(-0.38, 0.32) if rng.random() < 0.4 else rng.normal(0.02, 0.05),
-            stretch=rng.uniform(-0.15, 0.15),
+            tuning=rng.uniform(-0.37, 0.28) if rng.random() < 0.35 else rng.normal(0.02, 0.05),
+            stretch=rng.uniform(-0.12, 0.1),
             size=rng.normal(0, 2),
             irregularity=rng.random(),
             unison=rng.uniform(0.01, 0.1) * (rng.random() < 0.15),
             decay=rng.uniform(-0.25, 0.7),
-            damping=log_uniform(rng, 0.02, 0.12),
+            damping=log_uniform(rng, 0.02, 0.12 if rng.random() < 0.85 else 0.22),
             dynamics=rng.uniform(26, 44),
             tilt=rng.normal(-0.3, 1.0),
             thump=log_uniform(rng, 0.01, 0.25) * (rng.random() < 0.4),
@@ -54,12 +55,14 @@ class Piano:
     def __init__(self, samples: Sequence[Sample], *, rate: int) -> None:
         self.samples, self.rate = samples, rate
         self.keys = np.array([sample.midi for sample in samples])
-        self.velocities = np.array([_LAYER_VELOCITY.get(sample.dynamic, 75) for sample in samples])
+        self.velocities = np.array([LAYER_VELOCITY.get(sample.dynamic, 75) for sample in samples])
+        self.fade = np.linspace(1, 0, int(_FADE * rate), dtype=np.float32)
+        self.knock = np.exp(np.arange(rate // 20, dtype=np.float32) * (-90 / rate))
 
     def play(self, rng: Generator, score: np.ndarray, length: int, voicing: Voicing) -> tuple[np.ndarray, np.ndarray]:
         """The dry sound, shape (length,), and the score with each note ending no later than its sample."""
         sound, heard = np.zeros(length, np.float32), score.copy()
-        for key in np.unique(score[:, KEY]):
+        for key in np.unique(score[score[:, START] < length / self.rate, KEY]):
             rows = np.flatnonzero(score[:, KEY] == key)
             heard[rows, END] = self._play_key(rng, sound, score[rows], voicing)
         return sound, heard
@@ -70,7 +73,7 @@ class Piano:
         damping = voicing.damping * 2 ** ((60 - key) / 40) if key < _FIRST_UNDAMPED_KEY else 0.4
         held = notes[:, END] - notes[:, START]
         # A hammer stops a ringing string much faster than a damper does.
-        lengths = np.minimum(held + 6 * damping, np.append(np.diff(notes[:, START]), np.inf) + 0.04)
+        lengths = np.minimum(held + 6 * damping, np.append(np.diff(notes[:, START]), np.inf) + _FADE)
         level = voicing.tilt * (key - 60) / 12 + rng.normal(0, 2 * rough)
 
         cost = np.abs(self.keys - key - voicing.size) / 1.5 + rng.random(len(self.keys)) * rough
@@ -86,7 +89,7 @@ class Piano:
             strings[index] = string * np.exp(np.arange(len(string), dtype=np.float32) * float(-voicing.decay / rate))
 
         for (start, _, _, velocity), index, hold, seconds in zip(notes, chosen, held, lengths, strict=True):
-            note = strings[index][: int(seconds * rate)].copy()
+            note = strings[index][: max(1, int(seconds * rate))].copy()
             softer = self.velocities[index] - velocity
             if softer > 12:  # a soft blow is duller than the nearest sample
                 corner = max(440 * 2 ** ((key - 57) / 12), 4000 * 2 ** (-softer / 18))
@@ -94,11 +97,11 @@ class Piano:
                 note = signal.lfilter(np.array([1 - pole], np.float32), np.array([1, -pole], np.float32), note)
             release = note[int((hold + 0.02) * rate) :]
             release *= np.exp(np.arange(len(release), dtype=np.float32) * float(-1 / damping / rate))
-            tail = note[-int(0.04 * rate) :]
-            tail *= np.linspace(1, 0, len(tail), dtype=np.float32)
+            note[-len(self.fade) :] *= self.fade[-len(note) :]
             if voicing.thump:
-                knock = np.cumsum(rng.standard_normal(rate // 20)) * np.exp(np.arange(rate // 20) * (-90 / rate))
-                add(note, knock * (voicing.thump / 10), int(_ATTACK * rate))
+                knock = np.cumsum(rng.standard_normal(len(self.knock), np.float32)) * self.knock * (voicing.thump / 10)
+                add(note, knock, int(_ATTACK * rate))
+                add(note, knock * rng.uniform(0, 0.4), int((hold + 0.02) * rate))  # the key comes back up
             loudness = gain(level + voicing.dynamics * np.log10(velocity / 127))
             add(sound, note * loudness, int((start - _ATTACK) * rate))
         return notes[:, START] + np.minimum(held, [len(strings[index]) / rate for index in chosen])

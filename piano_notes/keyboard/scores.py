@@ -1,16 +1,14 @@
-"""What the training pianos play. A score is an array (notes, 4): start and end in seconds, key, velocity."""
+"""What the training pianos play, as the scores of `piano_notes.pairs`."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
-import pretty_midi
 from numpy.random import Generator
 
+from piano_notes.pairs import END, KEY, START, VELOCITY, playable
 from shared.augment import log_uniform, pick
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY
 
-START, END, KEY, VELOCITY = range(4)
 _CHORDS = (
     (0, 4, 7),
     (0, 3, 7),
@@ -26,37 +24,12 @@ _SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 11), tuple(range(12)))
 _Event = tuple[float, float, float, float]
 
 
-def read_midi(path: Path) -> np.ndarray:
-    """A MIDI file's notes, each lasting until both its key and the sustain pedal are up."""
-    parts = [np.zeros((0, 4))]
-    for part in pretty_midi.PrettyMIDI(str(path)).instruments:
-        if part.notes and not part.is_drum:
-            score = np.array([(note.start, note.end, note.pitch, note.velocity) for note in part.notes])
-            pedal = np.array([(c.time, c.value >= 64) for c in part.control_changes if c.number == 64]).reshape(-1, 2)
-            down = np.concatenate([[0], pedal[:, 1]])[np.searchsorted(pedal[:, 0], score[:, END], "right")] > 0
-            lifts = np.append(pedal[pedal[:, 1] == 0, 0], part.get_end_time())
-            score[down, END] = lifts[np.searchsorted(lifts[:-1], score[down, END], "right")]
-            parts.append(score)
-    return playable(np.concatenate(parts), gap=0)
-
-
-def playable(score: np.ndarray, *, gap: float = 0.06) -> np.ndarray:
-    """Keep notes on the keyboard that are ``gap`` after their key's last strike, and end each at its key's next."""
-    score = score[(score[:, KEY] >= LOWEST_KEY) & (score[:, KEY] <= HIGHEST_KEY)]
-    score = score[np.lexsort((score[:, START], score[:, KEY]))]
-    score = score[(np.diff(score[:, KEY], prepend=0) != 0) | (np.diff(score[:, START], prepend=0) >= gap)]
-    again = np.flatnonzero(np.diff(score[:, KEY]) == 0)
-    score[again, END] = np.minimum(score[again, END], score[again + 1, START])
-    score[:, VELOCITY] = score[:, VELOCITY].clip(1, 127)
-    return score[np.argsort(score[:, START], kind="stable")]
-
-
 def random_score(rng: Generator, performances: Sequence[np.ndarray], seconds: float) -> np.ndarray:
     """An excerpt of a performance, made-up music, or chords on their own."""
     kind = rng.random()
-    if kind < 0.25 and performances:
+    if kind < 0.27 and performances:
         return _for_training(_excerpt(rng, pick(rng, performances), seconds))
-    return _for_training(_music(rng, seconds)) if kind < 0.78 else lone_chords(rng, seconds)
+    return _for_training(_music(rng, seconds)) if kind < 0.74 else lone_chords(rng, seconds)
 
 
 def lone_chords(rng: Generator, seconds: float) -> np.ndarray:
@@ -78,17 +51,22 @@ def _excerpt(rng: Generator, performance: np.ndarray, seconds: float) -> np.ndar
 
 
 def _lone_chords(rng: Generator, seconds: float) -> Iterator[_Event]:
-    time, pause = rng.uniform(0, 0.6), log_uniform(rng, 0.1, 0.9)
+    pause = log_uniform(rng, 0.1, 1.5)
+    time = rng.uniform(0, 0.3 + pause) * (rng.random() < 0.8)
     while time < seconds:
         count, root, kind = rng.choice([1, 1, 2, 3, 3, 4, 5]), rng.integers(LOWEST_KEY, HIGHEST_KEY + 1), rng.random()
-        if kind < 0.35:
+        if kind < 0.45:
             keys = rng.integers(LOWEST_KEY, HIGHEST_KEY + 1, count)
         elif kind < 0.8:
             root = root if rng.random() < 0.5 else rng.integers(45, 75)
             keys = root + rng.choice(13, count, replace=False)
         else:
             keys = root + np.append(0, rng.choice([-12, 7, 12, 12, 19, 24, 28], count - 1))
-        length, velocity, spread = log_uniform(rng, 0.05, 1.5), rng.uniform(35, 115), rng.choice([0, 0.01])
+        length, velocity, spread = (
+            log_uniform(rng, 0.05, 0.5) if rng.random() < 0.35 else rng.uniform(0.4, 2),
+            rng.uniform(35, 115),
+            rng.choice([0, 0.01]),
+        )
         for key in keys:
             yield time + rng.normal(0, spread), time + length, key, velocity + rng.normal(0, 6)
         time += length + rng.exponential(pause)
@@ -134,8 +112,10 @@ def _voice(
     doubling = rng.choice([0, 12, -12, 3, 4, -9], p=[0.72, 0.1, 0.1, 0.03, 0.03, 0.02])
     touch, unevenness, spread = log_uniform(rng, 0.25, 1.5), rng.uniform(3, 11), log_uniform(rng, 0.003, 0.018)
     figure, direction = rng.integers(-2, 3, rng.integers(2, 5)), rng.choice([-1, 1])
-    key, loudness, keyboard = centre, loudness + rng.normal(0, 8), np.arange(LOWEST_KEY, HIGHEST_KEY + 1)
-    chords, steps = ([keyboard[np.isin(keyboard % 12, c % 12)] for c in group] for group in (harmony, [scale]))
+    key, loudness, keyboard = centre, loudness + rng.normal(0, 9), np.arange(LOWEST_KEY, HIGHEST_KEY + 1)
+    chords, steps = (
+        [keyboard[((keyboard[:, None] - c) % 12 == 0).any(1)] for c in group] for group in (harmony, [scale])
+    )
     shape = np.array([0])
     for i, time in enumerate(np.arange(0, bar * len(harmony) - 0.01, step)):
         allowed = (
@@ -153,9 +133,9 @@ def _voice(
         elif style == "chords" and (i == 0 or rng.random() < 0.6):
             here += int(rng.integers(-2, 3))
             shape = rng.choice(5, rng.integers(2, 5), replace=False) - 2
-        key = allowed[np.clip(here, 0, len(allowed) - 1)]
+        key = allowed[min(max(here, 0), len(allowed) - 1)]
         places = here + (figure[[i % len(figure)]] if style == "figure" else shape)
-        keys = list(allowed[places.clip(0, len(allowed) - 1)])
+        keys = list(allowed.take(places, mode="clip"))
         if doubling and style != "chords":
             keys.append(keys[0] + doubling)
         if rng.random() < 0.93:

@@ -1,120 +1,130 @@
 """``train keyboard``: rebuild the shipped model from a seed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from piano_notes.keyboard import examples, model, sampler, scores
+from piano_notes.keyboard import examples, model, sampler
+from piano_notes.keyboard.timing import HOP, RATE
 from piano_notes.notes import VELOCITY_PER_DECIBEL, Thresholds
-from shared import export, soundfont, training
-from shared.backend import keras, ops, tf
+from piano_notes.pairs import read_midi
+from shared import effects, export, figures, soundfont, training
+from shared.backend import keras, ops
 from shared.corpus import Corpus, without
 from shared.errors import InputError
-from shared.pitch import HIGHEST_KEY, KEYS, LOWEST_KEY
-from shared.spectrogram import HOP, RATE, Spectrogram
+from shared.feeding import Supply
+from shared.pitch import HIGHEST_KEY, LOWEST_KEY
 
-CROPS = 4  # training examples per scene
-BATCH = 4
+# Chosen with benchmarks/thresholds.py. A live note cannot wait to be confirmed.
+THRESHOLDS = {"file": Thresholds(), "live": Thresholds(onset=0.6, sure=0.6, alone=0)}
+_MISLABELLED = ("Piano.ff.A0", "Piano.ff.Bb0", "Piano.ff.B0")  # Iowa's, which sound above their names
 
 
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    epochs: int = 45
-    polish_epochs: int = 4
-    scenes: int = 250  # per epoch, each 10.24 s and never seen before
-    validation_scenes: int = 24
-    learning_rate: float = 5e-3
-    weight_decay: float = 0.02
+    epochs: int = 40
+    takes: int = 3000  # per epoch, each 7.6 s and never seen before
+    repeats: int = 6  # of each take, in other noise
+    batch: int = 24
+    validation_takes: int = 192
+    learning_rate: float = 4e-3
+    weight_decay: float = 0.03
     hold_out: tuple[str, ...] = ()
     soundfonts: tuple[str, ...] = ()
+    speech: bool = False
 
 
-QUICK = {"epochs": 1, "polish_epochs": 1, "scenes": 4, "validation_scenes": 1}
+QUICK = {"epochs": 2, "takes": 4, "repeats": 1, "batch": 2, "validation_takes": 2}
 
 
 def material(data: Path, settings: Settings) -> examples.Material:
     corpus = Corpus(data, rate=RATE)
-    samples = corpus.samples(without(corpus.select("note", label="Piano"), settings.hold_out))
+    entries = without(corpus.select("note", label="Piano"), settings.hold_out)
+    samples = corpus.samples(entry for entry in entries if PurePosixPath(entry.path).stem not in _MISLABELLED)
     keys = range(LOWEST_KEY, HIGHEST_KEY + 1, 3)
     for path in settings.soundfonts:
         samples += soundfont.samples(Path(path), label="Piano", program=0, keys=keys, seconds=5, rate=RATE)
     if not samples:
         raise InputError(f"{data}: has no piano notes to train on")
-    performances = [scores.read_midi(data / entry.path) for entry in corpus.select("midi")]
+    performances = [read_midi(data / entry.path) for entry in corpus.select("midi")]
     pianos = list(sampler.pianos(samples, rate=RATE).values())
-    return examples.Material(pianos, performances, corpus.noises(held_out=False), corpus.rooms())
+    noises = effects.training_noise(corpus, settings.soundfonts, speaking=settings.speech)
+    return examples.Material(pianos, performances, noises, corpus.rooms())
 
 
-def dataset(
-    scene: Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]], scenes: int, seed: tuple[int, ...]
-) -> tf.data.Dataset:
-    """Batches of (features, targets)."""
-    front_end = Spectrogram()
+class Batches(keras.utils.PyDataset):
+    """Every take ``repeats`` times, in a random order and in random noise."""
 
-    def make(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        sound, score = scene(rng)
-        return sound, examples.targets(score)
+    def __init__(self, chunks: Sequence[examples.Chunk], repeats: int, size: int, seed: Sequence[int]) -> None:
+        super().__init__(workers=3, max_queue_size=6)
+        self.takes = [take for takes, _ in chunks for take in takes]
+        self.backgrounds = [background for _, backgrounds in chunks for background in backgrounds]
+        rng, self.seed = np.random.default_rng(seed), seed
+        order = np.concatenate([rng.permutation(len(self.takes)) for _ in range(repeats)])
+        self.order = np.resize(order, (max(1, len(order) // size), size))
 
-    def crops(sound: Any, roll: Any) -> tuple[Any, Any]:
-        features, level = (output[0] for output in front_end(sound[None]))
-        onset, sounding, velocity = tf.unstack(roll, axis=-1)
-        average = tf.math.divide_no_nan(tf.reduce_sum(onset * level[:, None]), tf.reduce_sum(onset))
-        roll = tf.stack([onset, sounding, velocity - (level[:, None] - average) * (VELOCITY_PER_DECIBEL / 127)], -1)
-        frames = examples.FRAMES // CROPS
-        return tf.reshape(features, (CROPS, frames, *features.shape[1:])), tf.reshape(roll, (CROPS, frames, KEYS, 3))
+    def __len__(self) -> int:
+        return len(self.order)
 
-    shapes = [(examples.FRAMES * HOP,), (examples.FRAMES, KEYS, 3)]
-    pieces = training.generated(make, shapes, scenes, seed).map(crops).unbatch()
-    batches = pieces.shuffle(200, seed=seed[-1], reshuffle_each_iteration=False).batch(BATCH, drop_remainder=True)
-    return batches.apply(tf.data.experimental.assert_cardinality(scenes * CROPS // BATCH))
+    def __getitem__(self, index: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        rng, takes = np.random.default_rng([*self.seed, index]), [self.takes[i] for i in self.order[index]]
+        sounds = np.stack([examples.in_noise(rng, take, self.backgrounds) for take in takes])
+        return sounds, dict.fromkeys(model.CONTEXT, np.stack([take.roll for take in takes]))
 
 
 def loss(truth: Any, output: Any) -> Any:
     """Per frame, summed over keys. Onsets are rare, so they count double; velocity counts at onsets alone."""
-    onset = ops.binary_crossentropy(truth[..., 0], output[..., 0], from_logits=True) * (1 + truth[..., 0])
-    sounding = ops.binary_crossentropy(truth[..., 1], output[..., 1], from_logits=True)
-    velocity = ops.abs(truth[..., 2] - output[..., 2]) * truth[..., 0]
-    return ops.sum(onset + 0.2 * sounding + velocity, axis=-1)
+    onset, sounding, velocity = ops.unstack(ops.cast(truth, "float32") / 127, axis=-1)
+    level = output[..., 3]
+    average = ops.sum(onset * level, (1, 2), keepdims=True) / (ops.sum(onset, (1, 2), keepdims=True) + 1e-6)
+    velocity = velocity - (level - average) * (VELOCITY_PER_DECIBEL / 127)
+    return ops.sum(
+        ops.binary_crossentropy(onset, output[..., 0], from_logits=True) * (1 + onset)
+        + ops.binary_crossentropy(sounding, output[..., 1], from_logits=True) * 0.15
+        + ops.abs(velocity - output[..., 2]) * onset,
+        axis=-1,
+    )
 
 
 def fit(
-    network: keras.Model, sources: examples.Material, settings: Settings, run: Path, *, polish: bool
+    network: keras.Model, make: Callable[[Generator, int], examples.Chunk], settings: Settings, run: Path
 ) -> training.History:
-    """The main stage, or the short one after it: sparser scenes, at a tenth of the learning rate."""
-    epochs, rate = (
-        (settings.polish_epochs, settings.learning_rate / 10) if polish else (settings.epochs, settings.learning_rate)
-    )
-    scene, stream = (examples.sparse_scene, 4) if polish else (examples.scene, 0)
-    steps = epochs * settings.scenes * CROPS // BATCH
-    network.compile(training.muon(steps, learning_rate=rate, weight_decay=settings.weight_decay), loss)
+    supply = Supply(make, count=settings.takes, chunk=50, seed=(settings.seed, 0), epochs=settings.epochs)
+    validation = Supply(make, count=settings.validation_takes, chunk=16, seed=(0, 1))[0]
+    steps = settings.epochs * max(1, settings.takes * settings.repeats // settings.batch)
+    trainee = model.for_training(network)
+    optimizer = training.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay)
+    trainee.compile(optimizer, dict.fromkeys(model.CONTEXT, loss), loss_weights={"live": 0.4, "file": 1.0})
     return training.fit(
-        network,
-        lambda epoch: dataset(partial(scene, material=sources), settings.scenes, (settings.seed, stream, epoch)),
-        dataset(partial(examples.scene, material=sources), settings.validation_scenes, (settings.seed, 1, 0)).cache(),
+        trainee,
+        lambda epoch: Batches(supply[epoch], settings.repeats, settings.batch, (settings.seed, 2, epoch)),
+        Batches(validation, 2, settings.batch, (0, 3)),
         run=run,
-        epochs=epochs,
+        epochs=settings.epochs,
     )
 
 
 def train(data: Path, run: Path, settings: Settings) -> None:
     training.begin(run, asdict(settings))
-    sources = material(data, settings)
+    make = partial(examples.chunk, material(data, settings))
     keras.utils.set_random_seed(settings.seed)
-    network = model.network()
-    history = fit(network, sources, settings, run, polish=False)
-    polished = fit(network, sources, settings, run / "checkpoint" / "polish", polish=True)
-    history += [{**row, "epoch": settings.epochs + row["epoch"]} for row in polished]
-    training.write_history(run, history)
-    config = {
-        "model": "keyboard",
-        "rate": RATE,
-        "hop": HOP,
-        "context": model.CONTEXT,
-        "thresholds": asdict(Thresholds()),
-    }
-    export.finish(run, model.from_waveform(network), {**config, "training": training.describe(settings)}, history)
+    with training.devices():
+        network = model.network()
+        history = fit(network, make, settings, run)
+    results = {"weights": network.count_params(), **history[-1]}
+    export.report(run, save(run, network, settings), results, {"loss": figures.training_curve(history, "loss")})
+
+
+def save(run: Path, network: keras.Model, settings: Settings) -> dict[str, Any]:
+    """Write both stages, and return the run's ``config.json``."""
+    export.save(run, model.from_waveform(network, "file"))
+    export.save_onnx(model.from_waveform(network, "live"), run / "live.onnx")
+    stages = {stage: {"context": model.CONTEXT[stage], "thresholds": asdict(THRESHOLDS[stage])} for stage in THRESHOLDS}
+    frames = {"rate": RATE, "hop": HOP, "edge": 0, **stages["file"]}
+    return {"model": "keyboard", **frames, "live": stages["live"], "training": training.describe(settings)}

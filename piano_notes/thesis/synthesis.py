@@ -10,7 +10,7 @@ import pretty_midi
 from numpy.random import Generator
 
 from piano_notes.keyboard.sampler import Voicing, pianos
-from piano_notes.keyboard.scores import END, read_midi
+from piano_notes.pairs import END, read_midi
 from piano_notes.thesis.classes import KEYS, RATE, VELOCITY
 from shared.augment import pick
 from shared.corpus import Corpus

@@ -85,7 +85,6 @@ def train(experiment: Experiment, *, folder: Path, data: Path, run: Path) -> dic
 def _fit(
     experiment: Experiment, learn: tf.data.Dataset, validate: tf.data.Dataset, run: Path
 ) -> tuple[list[np.ndarray], training.History]:
-    network = compiled(experiment, experiment.epochs * -(-len(learn) // experiment.batch))
     # Each image is computed once and kept: 64 kB, where its spectrogram has 1.2 MB.
     learn, validate = learn.cache(), validate.cache()
 
@@ -95,7 +94,9 @@ def _fit(
             examples = time_shifted(examples, np.random.default_rng([experiment.seed, epoch]))
         return examples.batch(experiment.batch)
 
-    history = training.fit(network, epoch_data, validate.batch(experiment.batch), run=run, epochs=experiment.epochs)
+    with training.devices():
+        network = compiled(experiment, experiment.epochs * -(-len(learn) // experiment.batch))
+        history = training.fit(network, epoch_data, validate.batch(experiment.batch), run=run, epochs=experiment.epochs)
     return network.get_weights(), history
 
 
