@@ -18,6 +18,7 @@ from piano_notes.voices import write_out
 from shared import augment, tables
 
 # Pieces of music21's corpus, with their first bars and their quarter notes a minute.
+# The last four played no part in writing the rules.
 PIECES = {
     "scale": (8, 88),
     "chords": (8, 80),
@@ -29,6 +30,10 @@ PIECES = {
     "bach/bwv347": (12, 72),
     "bach/bwv253": (10, 84),
     "bach/bwv846": (12, 70),
+    "ode": (8, 108),
+    "variations": (8, 96),
+    "bach/bwv294": (10, 80),
+    "bach/bwv307": (10, 74),
 }
 _OWN = {
     "scale": (
@@ -44,6 +49,14 @@ _OWN = {
     "minuet": (  # Petzold
         "3/4 d'4 g8 a b c' d'4 g g e' c'8 d' e' f'# g'4 g g c' d'8 c' b a b4 c'8 b a g f#4 g8 a b g a2.",
         "3/4 G2 A4 B2. c B A G d4 B G d D8 c B A",
+    ),
+    "ode": (  # Beethoven
+        "4/4 f#4 f# g a a g f# e d d e f# f#4. e8 e2 f#4 f# g a a g f# e d d e f# e4. d8 d2",
+        "4/4 D1 AA F#2 D A AA D1 AA F#2 D AA D",
+    ),
+    "variations": (  # the theme of Mozart's K. 265
+        "2/4 c'4 c' g' g' a' a' g' g' f' f' e' e' d' d'8. e'16 c'2",
+        "2/4 C4 c e c f c e c d B c A F G C2",
     ),
     "jig": (
         "6/8 g4 g8 a4 a8 b d' b g4. g4 g8 a4 a8 b4. g g4 g8 a4 a8 b d' b g4. e' a4 c'8 b4. g",
@@ -127,7 +140,7 @@ def main() -> None:
             shares += list(np.mean(takes, axis=0))
         means.append(shares)
         rows.append([name, str(len(notes)), *(f"{share:.0%}" for share in shares), " ".join(metres.elements())])
-    for name, part in (("The first four", means[:4]), ("The others", means[4:]), ("All", means)):
+    for name, part in (("The first four", means[:4]), ("The last four", means[-4:]), ("All", means)):
         rows.append([name, "", *(f"{share:.0%}" for share in np.mean(part, axis=0)), ""])
     header = ["Piece", "Notes", "Steady", "With --tempo", "Heavy rubato", "With --tempo", "Metres found"]
     print(tables.text(header, rows, right=range(1, 6)))

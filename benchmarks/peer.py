@@ -18,11 +18,25 @@ model = Model(ICASSP_2022_MODEL_PATH)
 notes = [[[float(x) for x in note[:4]] for note in predict(path, model)[2]] for path in sys.argv[2:]]
 json.dump(notes, open(sys.argv[1], "w"))
 """
+# It takes no array, so it is given a file.
+_TIME = """
+import statistics, sys, timeit
+from basic_pitch import ICASSP_2022_MODEL_PATH
+from basic_pitch.inference import Model, predict
+model = Model(ICASSP_2022_MODEL_PATH)
+print(statistics.median(timeit.repeat(lambda: predict(sys.argv[1], model), number=1, repeat=41)))
+"""
 
 
 def add_option(parser: ArgumentParser) -> None:
     help = "the environment that `make peer` creates (default: %(default)s)"
     parser.add_argument("--peer", type=Path, default=Path(".venv-basic-pitch"), help=help)
+
+
+def seconds(environment: Path, path: Path) -> float:
+    """The median time of one call through Python."""
+    done = subprocess.run([environment / "bin/python", "-c", _TIME, path], check=True, capture_output=True)
+    return float(done.stdout.split()[-1])
 
 
 def transcribe(environment: Path, paths: Sequence[Path]) -> list[np.ndarray]:

@@ -16,7 +16,7 @@ import soundfile
 import iowa_instruments
 import piano_notes
 from benchmarks import peer
-from shared import audio, tables
+from shared import analysing, audio, tables
 
 RATE = 44_100
 LENGTHS = {"10 s": (10, 5), "10 min": (600, 2), "1 h": (3600, 1)}  # seconds, runs
@@ -79,12 +79,31 @@ def main() -> None:
                     else ""
                 )
                 rows.append([length, system, f"{times[system]:.2f}", f"{max(r[system][1] for r in rounds):.0f}", ratio])
+        soundfile.write(wav, music[:RATE], RATE)
+        peers = peer.seconds(arguments.peer, wav)
     print(tables.text(["Audio", "Command", "Seconds", "Peak MB", "Times faster"], rows, right=(2, 3, 4)))
-
+    print(f"Basic Pitch's predict() on 1 s: {1000 * peers:.1f} ms")
     for function in (piano_notes.recognize, iowa_instruments.identify):
         call = partial(function, music[:RATE], sample_rate=RATE)
-        milliseconds = 1000 * statistics.median(timeit.repeat(call, number=1, repeat=21))
+        milliseconds = 1000 * statistics.median(timeit.repeat(call, number=1, repeat=41))
         print(f"{function.__name__}() on a 1 s array: {milliseconds:.1f} ms")
+    for package in ("piano_notes", "iowa_instruments"):
+        seconds = statistics.median(measure([sys.executable, "-m", package, "--help"])[0] for _ in range(5))
+        print(f"{package} --help: {seconds:.2f} s")
+
+    rows = []
+    for seconds in (60, 600):
+        sound = np.resize(music, seconds * RATE)
+        take = piano_notes.recognize(sound, sample_rate=RATE)
+        with tempfile.TemporaryDirectory() as name:
+            calls = {
+                "Listener.push": partial(piano_notes.Listener(RATE).push, sound),
+                "write_midi": partial(take.write_midi, f"{name}/take.mid"),
+                "write_musicxml": partial(take.write_musicxml, f"{name}/take.musicxml"),
+                "plot, saved": partial(analysing.write_plot, take, Path(name) / "take.png"),
+            }
+            rows.append([f"{seconds} s", *(f"{timeit.timeit(call, number=1):.2f}" for call in calls.values())])
+    print(tables.text(["Audio", *calls], rows, right=range(1, 5)))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ class Rules:
 
     heard: float = 0.5
     onset: float = 0.4
-    clear: float = 4.0
+    clear: float = 3.0
     temperature: float = 1.0
 
 

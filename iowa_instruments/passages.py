@@ -10,8 +10,8 @@ from iowa_instruments.identification import Identification, Segment
 from iowa_instruments.notes import Sounded
 from shared.pitch import LOWEST_KEY
 
-_CHANGE = 7.0  # the evidence, in nats, that another instrument has taken over
-_DOUBT = 3.5  # the most that one note can say against an instrument
+_CHANGE = 3.0  # the evidence, in nats, that another instrument has taken over
+_DOUBT = 6.0  # the most that one note can say against an instrument
 _FULL_VOICE = 20  # frames from which a note's evidence counts in full
 
 

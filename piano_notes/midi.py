@@ -11,8 +11,8 @@ from piano_notes.notes import Note
 from shared.files import keep_foreign, replacing
 
 _TRACK_NAME = "Piano (tonesense)"
-_TICKS_PER_QUARTER = 1920
-_SLOWEST = 6_000_000  # microseconds in a quarter note, at which rounding to a tick moves a note 1.6 ms at most
+_MOST_TICKS = 9_900_000  # pretty_midi takes a file with ten million for a damaged one
+_LONGEST_TICK = 3200  # microseconds, so that rounding moves a note 1.6 ms at most
 
 
 def write(notes: Sequence[Note], path: Path, *, tempo: float | None = None, time_signature: str | None = None) -> None:
@@ -22,9 +22,12 @@ def write(notes: Sequence[Note], path: Path, *, tempo: float | None = None, time
     """
     keep_foreign(path, _TRACK_NAME)
     found = rhythm.estimate(notes, tempo=tempo, time_signature=time_signature)
-    metre, beat = found.metre, round(_TICKS_PER_QUARTER * found.metre.quarters)
     beats, lead_in = _beat_times(found, max((note.end for note in notes), default=0))
-    tempi = np.diff(np.rint(beats * 1e6 / metre.quarters)).clip(1, _SLOWEST).astype(int)
+    metre, tempi = found.metre, np.diff(np.rint(beats * 1e6 / found.metre.quarters))
+    # Ticks in a quarter note. From about five hours on, the timing needs more than pretty_midi reads.
+    resolution = max(_MOST_TICKS / (len(tempi) * metre.quarters), 1.6 * np.median(tempi) / _LONGEST_TICK)
+    resolution = int(np.clip(resolution // 24 * 24, 24, 1920))
+    beat, tempi = round(resolution * metre.quarters), tempi.clip(1, resolution * _LONGEST_TICK).astype(int)
     # Ticks come from the tempi as they are written, so rounding never adds up.
     beats = np.append(0, np.cumsum(tempi * (metre.quarters / 1e6)))
     beats = np.append(beats, beats[-1] + 1e6 * (beats[-1] - beats[-2]))
@@ -46,7 +49,7 @@ def write(notes: Sequence[Note], path: Path, *, tempo: float | None = None, time
         message.time, now = tick - now, tick
         track.append(message)
     with replacing(path) as partial:
-        mido.MidiFile(type=0, ticks_per_beat=_TICKS_PER_QUARTER, tracks=[track]).save(partial)
+        mido.MidiFile(type=0, ticks_per_beat=resolution, tracks=[track]).save(partial)
 
 
 def _beat_times(found: rhythm.Rhythm, end: float) -> tuple[np.ndarray, int]:

@@ -52,7 +52,7 @@ def _splits(chords: list[dict[int, tuple[float, float]]]) -> list[int]:
                     if taken:
                         busy = [key for key, until in holding[hand] if until > now + 0.2]
                         centre, reach = sum(taken) / len(taken), max(taken + busy) - min(taken + busy)
-                        total += 0.12 * abs(centre - positions[hand]) + 0.35 * len(taken) ** 2 + 0.9 * bool(busy)
+                        total += 0.12 * abs(centre - positions[hand]) + 0.35 * len(taken) ** 2 + 0.5 * bool(busy)
                         total += 1.5 * max(0, taken[-1] - taken[0] - 12) + 0.15 * max(0, min(reach, 24) - 9)
                         total += sum(max(0, 0.22 * (59 - key) if hand == RIGHT else 0.1 * (key - 62)) for key in taken)
                         moved[hand] = 0.35 * positions[hand] + 0.65 * centre
@@ -72,7 +72,7 @@ def _values(notes: list[tuple[int, int, float]], rhythm: Rhythm) -> list[tuple[i
     starts, keys, seconds = (np.array(column) for column in zip(*notes, strict=True))
     onsets, ends = np.unique(starts), rhythm.place_of(seconds)
     bar, half_beat = rhythm.metre.beats * TICKS, TICKS // (3 if rhythm.metre.compound else 2)
-    values = []
+    values, upbeat = [], -rhythm.places[0] % bar  # which the last bar may leave out
     for i, (start, key, end) in enumerate(zip(starts.tolist(), keys.tolist(), ends.tolist(), strict=True)):
         later = onsets[np.searchsorted(onsets, start, "right") :][:32].tolist()
         near = slice(max(0, i - 24), i + 25)
@@ -81,7 +81,7 @@ def _values(notes: list[tuple[int, int, float]], rhythm: Rhythm) -> list[tuple[i
         slack = TICKS * rhythm.tempo / 60 * 0.1
         previous = start
         for onset in [*later, start + 10**6]:
-            if end <= onset + max(slack, 0.45 * min(onset - previous, TICKS)):
+            if end <= onset + max(slack, 0.35 * min(onset - previous, TICKS)):
                 break
             previous = onset
         # Players let go early, so a short gap is no rest. After a longer one the note ends on the next beat.
@@ -90,7 +90,8 @@ def _values(notes: list[tuple[int, int, float]], rhythm: Rhythm) -> list[tuple[i
             rounded = int(np.ceil((start + (end - start) * 1.08 - 0.2 * grid) / grid)) * grid
             onset = min(onset, max(rounded, (start // grid + 1) * grid))
             if onset > onsets[-1] and onset - start > TICKS:  # the last chord fills its bar, and rings no further
-                onset = max(round(onset / bar), onsets[-1] // bar + 1) * bar
+                full = max(round(onset / bar), onsets[-1] // bar + 1) * bar
+                onset = onset if onset == full - upbeat else full
         values.append((start, int(onset), key))
     # A key that is let go before the rest of its chord, while nothing else happens, is written with the chord.
     lengths, struck = defaultdict(set), set(onsets.tolist())

@@ -50,8 +50,8 @@ def stream(
             if form != (form := (source_rate, len(block))) or not resampler:
                 if resampler:
                     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-                resampler, mixer = soxr.ResampleStream(source_rate, rate, 1), _Mixer()
-            yield resampler.resample_chunk(mixer.mix(block))
+                resampler, mixer, offset = soxr.ResampleStream(source_rate, rate, 1), _Mixer(), _offset(block)
+            yield resampler.resample_chunk(mixer.mix(block - offset if offset.any() else block))
             bar.total = max(seconds, heard)
             bar.update(step)
     if resampler is None:
@@ -91,6 +91,12 @@ class LiveInput:
 
     def finish(self) -> np.ndarray:
         return np.concatenate([np.zeros(0, np.float32), *(f.to_ndarray()[0] for f in self.resampler.resample(None))])
+
+
+def _offset(block: np.ndarray) -> np.ndarray:
+    """Each channel's DC offset, where it is large enough to make a click at the recording's ends."""
+    mean = block.mean(axis=1, keepdims=True, dtype=np.float64)
+    return np.where(np.abs(mean) > 0.05 * block.std(axis=1, keepdims=True), mean, 0).astype(np.float32)
 
 
 def _check(name: str, block: np.ndarray, rate: float) -> None:

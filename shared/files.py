@@ -13,12 +13,12 @@ from shared.errors import InputError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same ending. It becomes ``path`` if the block succeeds."""
-    if path.exists() and not path.is_file():  # a pipe or a device must be written to, never replaced
-        yield path
-        return
     target = path.resolve()
     partial = target.with_name(f".partial-{secrets.token_hex(4)}{''.join(target.suffixes[-2:])[-30:]}")
     try:
+        if path.exists() and not path.is_file():  # a pipe or a device must be written to, never replaced
+            yield path
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         partial.replace(target)

@@ -7,7 +7,6 @@ import soundfile
 
 from iowa_instruments import INSTRUMENTS, identify
 from iowa_instruments.cli import main
-from iowa_instruments.recognition import pool, with_instrument
 from iowa_instruments.timbre import examples as training_examples
 from iowa_instruments.timbre import train
 from shared.errors import InputError
@@ -35,14 +34,15 @@ def test_silence_and_hiss_are_no_instrument(sound):
     assert "no instrument" in str(result)
 
 
-def test_only_frames_with_an_instrument_vote():
-    instrument = np.array([[1, 0, 0]] * 30 + [[0, 1, 0]] * 20 + [[0, 0.4, 0.6]] * 490)
-    weight = np.array([1] * 30 + [0.5] * 510)
-    result = pool(
-        [with_instrument({"instrument": instrument, "weight": weight, "pitch": np.eye(88)[[39] * 30 + [0] * 510]})],
-        labels=["Horn", "Tuba"],
-    )
-    assert (result.probabilities, result.note) == ({"Horn": 0.75, "Tuba": 0.25}, "C4")
+def test_one_instrument_after_another(examples):
+    (oboe, rate), (cello, _) = (soundfile.read(examples / f"{name}.flac") for name in ("oboe", "cello"))
+    result = identify(np.concatenate([oboe, oboe, cello, cello, cello]), sample_rate=rate)
+    expected = [("Oboe", "D5")] * 2 + [("Cello", "C3"), ("Cello", "E3"), ("Cello", "G3")] * 3
+    assert [(segment.instrument, segment.note) for segment in result.segments] == expected
+    assert [segment.start for segment in result.segments[:4]] == pytest.approx([0.1, 1.9, 3.7, 4.1], abs=0.1)
+    assert result.instrument == "Cello"
+    assert result.to_dict()["segments"][0].keys() >= {"start", "end", "instrument", "midi", "confidence"}
+    assert [text.get_text() for text in result.plot().axes[0].get_legend().get_texts()] == ["Cello", "Oboe"]
 
 
 def test_the_command(examples, tmp_path, capsys):

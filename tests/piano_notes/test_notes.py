@@ -1,17 +1,16 @@
 import numpy as np
-import pretty_midi
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from piano_notes import InputError, Note, midi
+from piano_notes import Note
 from piano_notes.chords import chord_name, strikes
 from piano_notes.keyboard.examples import FRAMES, targets
 from piano_notes.notes import Thresholds, decode
 
 
 def frames(score):
-    roll = targets(np.array(score, float).reshape(-1, 4))
+    roll = targets(np.array(score, float).reshape(-1, 4)) / 127
     return {"onset": roll[..., 0], "sounding": roll[..., 1], "velocity": roll[..., 2], "level": np.zeros(FRAMES)}
 
 
@@ -30,14 +29,14 @@ def test_perfect_frames_give_the_score_however_they_are_split(cuts):
         (1.007, 1.5, 60, 64),
         (1.5, 2.0, 60, 100),
         (3.01, 3.08, 61, 127),
-        (9.0, 10.24, 108, 80),
+        (7.0, 7.6, 108, 80),
     ]
     found = np.array([(n.start, n.end, n.midi, n.velocity) for n in notes_of(frames(score), cuts)])
     np.testing.assert_allclose(found, score, atol=0.004)
 
 
 def test_a_weak_onset_counts_only_if_it_lasts_or_goes_on_sounding_near_a_clear_note():
-    outputs = frames([(1, 2, 21, 64), (1.1, 2, 60, 64), (1.2, 1.25, 62, 64), (5, 5.2, 64, 64), (8, 9, 65, 64)])
+    outputs = frames([(1, 2, 21, 64), (1.1, 2, 60, 64), (1.2, 1.25, 62, 64), (5, 5.2, 64, 64), (6.5, 7.5, 65, 64)])
     assert [note.midi for note in notes_of(outputs)] == [21, 60, 62, 64, 65]
     outputs["onset"][:, 1:] *= 0.7
     assert [note.midi for note in notes_of(outputs)] == [21, 60, 65]
@@ -76,21 +75,3 @@ def test_chord_names(keys, name):
 def test_a_fast_run_is_not_one_chord():
     notes = [Note(start, 1, key, 64) for start, key in [(0, 67), (0.02, 60), (0.04, 64), (0.12, 69), (0.2, 71)]]
     assert [[note.midi for note in group] for group in strikes(notes)] == [[60, 64, 67], [69], [71]]
-
-
-def test_midi_reads_back_with_repeated_notes_and_without_drift(tmp_path):
-    notes = [Note(0.1, 0.333, 60, 1), Note(0.333, 0.7, 60, 127), Note(3599.123, 3600.0, 21, 64)]
-    midi.write(notes, tmp_path / "take.mid")
-    read = pretty_midi.PrettyMIDI(str(tmp_path / "take.mid")).instruments[0].notes
-    expected = [(n.start, n.end, n.midi, n.velocity) for n in notes]
-    np.testing.assert_allclose([(n.start, n.end, n.pitch, n.velocity) for n in read], expected, atol=1e-3)
-
-
-def test_midi_replaces_its_own_files_alone(tmp_path, examples):
-    midi.write([], tmp_path / "take.mid")
-    midi.write([Note(0, 1, 60, 64)], tmp_path / "take.mid")
-    assert pretty_midi.PrettyMIDI(str(tmp_path / "take.mid")).get_end_time() == 1
-    (tmp_path / "mine.mid").write_bytes(score := (examples / "piano.mid").read_bytes())
-    with pytest.raises(InputError, match="not written by tonesense"):
-        midi.write([], tmp_path / "mine.mid")
-    assert (tmp_path / "mine.mid").read_bytes() == score

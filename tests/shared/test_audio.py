@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from shared.audio import load
+from shared.audio import load, stream
 from shared.errors import InputError
 
 
@@ -90,10 +90,20 @@ def test_bad_files(tmp_path, content, cause):
         load(tmp_path / "take.wav", rate=16_000)
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.aiff", "a.flac", "a.mp3", "a.m4a"])
-def test_a_cut_off_file_is_not_passed_off_as_whole(tmp_path, encode, name):
-    codec = {"a.wav": "pcm_s16le", "a.aiff": "pcm_s16be", "a.flac": "flac", "a.mp3": "libmp3lame", "a.m4a": "aac"}[name]
-    path = encode(tmp_path / name, np.random.default_rng(0).normal(0, 0.1, 5 * 44_100), 44_100, codec)
+CODECS = {
+    **dict.fromkeys(["wav", "w64", "mkv"], "pcm_s16le"),
+    **dict.fromkeys(["aiff", "au", "caf"], "pcm_s16be"),
+    **dict.fromkeys(["opus", "webm"], "libopus"),
+    "flac": "flac",
+    "mp3": "libmp3lame",
+    "m4a": "aac",
+}
+
+
+@pytest.mark.parametrize("ending", CODECS)
+def test_a_cut_off_file_is_not_passed_off_as_whole(tmp_path, encode, ending):
+    path = encode(tmp_path / f"a.{ending}", np.random.default_rng(0).normal(0, 0.1, 5 * 48_000), 48_000, CODECS[ending])
+    assert len(load(path, rate=16_000)) == pytest.approx(80_000, abs=500)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(InputError, match=r"cut off|damaged"):
         load(path, rate=16_000)
@@ -105,6 +115,30 @@ def test_a_wav_of_unknown_length_is_whole(tmp_path):
     content[4:8] = content[40:44] = b"\xff" * 4
     (tmp_path / "piped.wav").write_bytes(content)
     assert_is_burst(load(tmp_path / "piped.wav", rate=16_000), 1e-3)
+
+
+def test_a_tag_that_is_not_utf_8(tmp_path):
+    with soundfile.SoundFile(tmp_path / "a.wav", "w", 16_000, 1) as file:
+        file.title = "Etude"
+        file.write(burst(16_000))
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes().replace(b"Etude", "Étude".encode("latin-1")))
+    assert_is_burst(load(tmp_path / "a.wav", rate=16_000), 1e-3)
+
+
+def test_a_recording_past_the_limit_is_refused_at_its_first_block(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(25 * 3600 * 1000, np.int16), 1000, "PCM_U8")
+    with pytest.raises(InputError, match="over 24 hours"):
+        next(stream(tmp_path / "a.wav", rate=16_000))
+
+
+def test_a_name_is_never_a_url(tmp_path, serve):
+    soundfile.write(tmp_path / "a.wav", burst(8000), 8000)
+    url, asked = serve(tmp_path)
+    (tmp_path / "list.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{url}/a.wav\n#EXT-X-ENDLIST\n")
+    for name in (f"{url}/a.wav", f"file:{tmp_path}/a.wav", f"concat:{tmp_path}/a.wav", tmp_path / "list.m3u8"):
+        with pytest.raises(InputError):
+            load(name, rate=16_000)
+    assert not asked
 
 
 def test_a_playlist_opens_no_other_file(tmp_path):

@@ -1,9 +1,11 @@
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared import augment, noise
+from shared import augment, effects, noise
 
 
 @given(st.integers(1, 300), st.integers(1, 300))
@@ -33,6 +35,13 @@ def test_add_drops_what_falls_outside(at, expected):
 
 @given(st.integers(0, 10**6))
 def test_backgrounds_are_finite_and_audible(seed):
-    sound = noise.background(np.random.default_rng(seed), [], 16_000, rate=16_000)
+    sound = noise.background(np.random.default_rng(seed), noise.Sources(), 16_000, rate=16_000)
     assert sound.shape == (16_000,)
     assert 1e-4 < augment.rms(sound) < 100
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+def test_made_up_speech_has_sentences_in_different_voices():
+    first, second = effects.speech(np.random.default_rng(0), 2, rate=16_000)
+    assert len(first) != len(second)
+    assert all(16_000 < len(sound) < 160_000 and augment.rms(sound) > 0.01 for sound in (first, second))

@@ -16,7 +16,7 @@ from shared.errors import InputError
 def test_block_boundaries_change_nothing(package, examples):
     model, sound = package.load_model(), audio.load(examples / "piano.flac", rate=16_000)
     (whole,) = model.frames([sound])
-    blocks = list(model.frames(np.array_split(sound, 31), block_frames=37))
+    blocks = list(model.frames(np.array_split(sound, 31), block_frames=36))
     assert len(blocks) > 5
     for name, expected in whole.items():
         assert len(expected) == -(-len(sound) // 320)

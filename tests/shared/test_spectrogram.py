@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shared.pitch import LOWEST_KEY, frequency
-from shared.spectrogram import HOP, RATE, Spectrogram
+from shared.spectrogram import HOP, RATE, Spectrogram, pitch_bank
 
 
 def analyse(sound):
@@ -17,11 +17,11 @@ def test_a_tone_peaks_in_its_semitones_middle_bin(midi):
 
 
 def test_the_matrix_dft_agrees_with_numpy():
-    sound, layer = np.random.default_rng(0).normal(size=RATE), Spectrogram()
+    sound = np.random.default_rng(0).normal(size=RATE)
     features, level = analyse(sound)
     for channel, size in enumerate((2560, 640)):
         frame = sound[25 * HOP - size // 2 :][:size] * np.hanning(size + 1)[:-1] * 2 / size
-        power = layer._triangles(size) @ np.abs(np.fft.rfft(frame)) ** 2
+        power = pitch_bank(np.arange(size // 2 + 1), size, RATE).T @ np.abs(np.fft.rfft(frame)) ** 2
         expected = np.log(power / 10 ** (level[25] / 10) + 1e-7) / 4 + 2
         np.testing.assert_allclose(features[25, :, :, channel].ravel(), expected, atol=1e-3)
 

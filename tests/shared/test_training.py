@@ -1,5 +1,9 @@
 import json
+import shutil
+import subprocess
+import sys
 from importlib import import_module
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +13,7 @@ from iowa_instruments import cli as iowa_cli
 from iowa_instruments import recognition as instruments
 from piano_notes import cli as piano_cli
 from piano_notes import recognition as piano
-from shared import audio, runtime, training
+from shared import audio, export, runtime, training
 from shared.backend import keras, tf
 from shared.errors import InputError
 
@@ -91,7 +95,7 @@ def test_a_run_reloads_in_every_form(cli, name, command, data, examples, tmp_pat
     train = ["train", name, "--quick", "--data", str(data), "--out", str(run), "--hold-out", "upright"]
     assert cli.main(train) == 0
     expected = {"config.json", "model.keras", "model.onnx", "saved_model", "history.csv", "metrics.json", "figures"}
-    assert {path.name for path in run.iterdir()} == expected
+    assert {path.name for path in run.iterdir()} == expected | ({"live.onnx"} if name == "keyboard" else set())
     assert json.loads((run / "config.json").read_text())["training"]["hold_out"] == ["upright"]
 
     sound = audio.load(examples / "oboe.flac", rate=16_000)
@@ -109,12 +113,46 @@ def test_a_run_reloads_in_every_form(cli, name, command, data, examples, tmp_pat
     assert "finished run" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("package", "layers"), [(piano, "piano_notes.keyboard.model"), (instruments, "iowa_instruments.timbre.model")]
-)
-def test_the_shipped_keras_and_onnx_models_agree(package, layers, examples):
-    import_module(layers)
-    sound = audio.load(examples / "cello.flac", rate=16_000)
-    outputs = keras.saving.load_model(package.PRETRAINED / "model.keras")(sound[None])
-    for key, value in package.load_model().run(sound).items():
+@pytest.mark.parametrize(("cli", "package"), [(piano_cli, piano), (iowa_cli, instruments)])
+def test_the_exported_forms_agree_with_the_shipped_model(cli, package, examples, tmp_path):
+    assert cli.main(["export", "--out", str(tmp_path)]) == 0
+    sound, saved = audio.load(examples / "cello.flac", rate=16_000), tf.saved_model.load(tmp_path / "saved_model")
+    outputs = saved.serve(sound[None])
+    for key, value in package.load_model(tmp_path).run(sound).items():
         np.testing.assert_allclose(outputs[key][0], value, atol=5e-3)
+    assert cli.main(["export", "--out", str(tmp_path)]) == 1
+
+
+def test_a_keyboard_run_of_format_version_1_opens(examples, tmp_path):
+    import_module("piano_notes.keyboard.model")
+    run = shutil.copytree(Path(__file__).parent.parent / "version_1", tmp_path / "run")
+    export.save_onnx(keras.saving.load_model(run / "model.keras"), run / "model.onnx")
+    chords = piano.recognize(examples / "piano.flac", model=run).chords
+    assert [chord.name for chord in chords] == ["C", "G/B", "Am7", "F", "G7", "C"]
+    with pytest.raises(InputError, match="before live listening"):
+        runtime.load(run, kinds=("keyboard",), live=True)
+
+
+@pytest.mark.parametrize(("package", "name"), [("piano_notes", "keyboard"), ("iowa_instruments", "timbre")])
+def test_training_is_shared_between_two_logical_devices(package, name, data, examples, tmp_path):
+    script = f"""
+import sys
+from shared.backend import tf
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
+from {package}.cli import main
+from shared import training
+fit = training.fit
+def counted(model, *args, **kwargs):
+    print("replicas", model.distribute_strategy.num_replicas_in_sync)
+    return fit(model, *args, **kwargs)
+training.fit = counted
+sys.exit(main(sys.argv[1:]))
+"""
+    command = [sys.executable, "-c", script, "train", name, "--quick", "--data", data, "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=examples.parent)
+    assert done.returncode == 0, done.stderr
+    assert "replicas 2" in done.stdout
+    assert np.isfinite([row["val_loss"] for row in training.read_history(tmp_path)]).tolist() == [True, True]
+    assert runtime.load(tmp_path, kinds=(name,)).run(np.zeros(16_000, np.float32))["onset"].max() < 1

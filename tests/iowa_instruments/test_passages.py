@@ -1,0 +1,50 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iowa_instruments import notes, passages
+
+HORN, TUBA, NONE, UNSURE = (0.99, 0.01, 0), (0.01, 0.99, 0), (0, 0, 1), (0.4, 0.4, 0.2)
+
+
+def heard(*stretches, cuts=(), attacks=True):
+    """Each stretch is frames, probabilities and a key."""
+    lengths = [length for length, _, _ in stretches]
+    frames = {
+        "instrument": np.repeat([shares for _, shares, _ in stretches], lengths, axis=0).astype(float),
+        "pitch": np.eye(88)[np.repeat([key - 21 for _, _, key in stretches], lengths)],
+        "weight": np.ones(sum(lengths)),
+    }
+    if attacks:
+        frames["onset"] = np.isin(np.arange(sum(lengths)), np.cumsum([0, *lengths])).astype(float)
+    edges = sorted({0, sum(lengths), *cuts})
+    blocks = [{name: x[a:b] for name, x in frames.items()} for a, b in pairwise(edges)]
+    found = notes.find(blocks, notes.Rules())
+    return passages.name(found, labels=["Horn", "Tuba"], frame_rate=50, temperature=1, file=None)
+
+
+@given(st.lists(st.integers(0, 110), max_size=12))
+def test_notes_are_split_at_attacks_however_the_blocks_fall(cuts):
+    result = heard((10, NONE, 21), (25, HORN, 60), (25, HORN, 60), (50, HORN, 62), cuts=cuts)
+    assert [(s.start, s.end, s.midi) for s in result.segments] == [(0.2, 0.7, 60), (0.7, 1.2, 60), (1.2, 2.2, 62)]
+
+
+def test_a_slur_is_a_new_note_and_a_slip_of_an_octave_is_not():
+    result = heard((25, HORN, 60), (6, HORN, 72), (25, HORN, 60), (25, HORN, 62), attacks=False)
+    assert [segment.midi for segment in result.segments] == [60, 62]
+
+
+def test_one_odd_note_is_outvoted_and_a_passage_is_not():
+    horn, tuba = [(25, HORN, 60)], [(30, TUBA, 40)]
+    assert {segment.instrument for segment in heard(*horn * 3, *tuba, *horn * 3).segments} == {"Horn"}
+    result = heard(*horn * 4, *tuba * 4)
+    assert [segment.instrument for segment in result.segments] == ["Horn"] * 4 + ["Tuba"] * 4
+    assert (result.instrument, result.midi) == ("Tuba", 40)
+
+
+def test_a_faint_likeness_of_a_note_counts_only_beside_a_clear_one():
+    assert heard((100, NONE, 21), (20, UNSURE, 60)).instrument is None
+    assert heard((25, HORN, 62), (20, UNSURE, 60)).segments[1].start == pytest.approx(0.5)

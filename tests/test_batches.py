@@ -1,0 +1,77 @@
+import json
+import shutil
+from pathlib import Path
+
+import joblib
+import pytest
+from distributed import Client
+
+import iowa_instruments
+import piano_notes
+from piano_notes import cli
+from shared.analysing import JOURNAL
+
+
+@pytest.fixture
+def folder(examples, tmp_path):
+    takes = tmp_path / "takes"
+    (takes / "more").mkdir(parents=True)
+    for name in ("a.flac", "more/a.flac", *(f"more/{i}.FLAC" for i in range(8))):
+        shutil.copy(examples / "oboe.flac", takes / name)
+    for name in (".DS_Store", "._a.flac", "notes.txt", "b.wav"):
+        (takes / name).write_text("not audio " * 20)
+    return takes
+
+
+def test_jobs_change_nothing(folder, capsys):
+    printed = []
+    for jobs in ("1", "2"):
+        assert cli.main(["recognize", str(folder), "--json", "--jobs", jobs]) == 1
+        printed.append(capsys.readouterr())
+    files = [[json.loads(line)["file"] for line in run.out.splitlines()] for run in printed]
+    assert files[0] == files[1]
+    assert len(files[0]) == 10
+    assert printed[0].err == printed[1].err
+    assert printed[0].err.count("error:") == 1
+
+
+def test_a_batch_goes_on_where_it_stopped(folder, examples, tmp_path, capsys):
+    out = tmp_path / "out"
+    command = ["recognize", str(folder), "--json", "--midi", str(out), "--csv", str(out / "all.csv")]
+    assert cli.main(command) == 1
+    written = {path: path.stat().st_mtime_ns for path in out.glob("*.mid")}
+    assert len(written) == 10
+    capsys.readouterr()
+
+    for name in ("a.flac", "b.wav"):
+        shutil.copy(examples / "piano.flac", folder / name)
+    assert cli.main(command) == 0
+    printed = capsys.readouterr()
+    assert printed.err == "Resuming: 9 of 11 recordings are done\n"
+    assert [path.name for path, time in written.items() if path.stat().st_mtime_ns != time] == ["a.mid"]
+    notes = [len(json.loads(line)["notes"]) for line in printed.out.splitlines()]
+    assert (len(notes), notes[:2]) == (11, [25, 25])
+    assert len((out / "all.csv").read_text().splitlines()) == 1 + sum(notes)
+    assert not (out / JOURNAL).exists()
+
+
+def test_the_same_calls_run_on_a_dask_cluster(folder):
+    cluster = Client(n_workers=2, threads_per_worker=1, dashboard_address=None)
+    with cluster, joblib.parallel_config(backend="dask"):
+        instruments = list(iowa_instruments.identify_all(folder))
+        (take,) = piano_notes.recognize_all([folder / "a.flac"])
+        assert sum(cluster.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 2
+    assert [getattr(result, "instrument", None) for result in instruments] == ["Oboe", None, *["Oboe"] * 9]
+    assert "b.wav: not audio" in str(instruments[1])
+    assert take.file == str(folder / "a.flac")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux")
+@pytest.mark.parametrize("option", ["csv", "midi"])
+def test_a_full_disk_and_an_unwritable_path_fail(examples, tmp_path, capsys, option):
+    name = f"a.{option}"
+    (tmp_path / name).symlink_to("/dev/full")
+    (tmp_path / "file").write_text("mine")
+    for path in (tmp_path / name, tmp_path / "file" / name):
+        assert cli.main(["recognize", str(examples / "piano.flac"), f"--{option}", str(path)]) == 1
+        assert capsys.readouterr().err.startswith(f"error: {path}: ")
