@@ -75,7 +75,7 @@ class LiveInput:
     def __init__(self, sample_rate: float, *, rate: int) -> None:
         import av
 
-        _check("array", np.zeros((1, 0)), _number(sample_rate))
+        _check("live sound", np.zeros((1, 0)), _number(sample_rate))
         self.sample_rate, self.frame = round(sample_rate), av.AudioFrame
         self.resampler, self.mixer = av.AudioResampler("flt", "mono", rate), _Mixer()
 

@@ -44,13 +44,36 @@ class Sample:
 
 
 def read_index(path: Path) -> list[Entry]:
+    """A row that would otherwise be passed over in silence is an error."""
+    columns, entries = list(Entry.__annotations__), []
     with path.open(newline="", encoding="utf-8-sig") as file:
         try:
-            return [Entry(**row) for row in csv.DictReader(file)]
-        except (TypeError, UnicodeDecodeError) as error:
-            raise InputError(
-                f"{path}: expected UTF-8 CSV with the columns {', '.join(Entry.__annotations__)}"
-            ) from error
+            rows = [[cell.strip() for cell in row] for row in csv.reader(file, skipinitialspace=True)]
+        except (UnicodeDecodeError, csv.Error) as error:
+            raise InputError(f"{path}: is not CSV in UTF-8 ({error})") from error
+    header = [name.lower() for row in rows[:1] for name in row]
+    if sorted(filter(None, header)) != sorted(columns):
+        raise InputError(f"{path}: its first line must name these columns alone, between commas: {', '.join(columns)}")
+    for number, row in enumerate(rows[1:], 2):
+        if any(row):
+            cells = dict(zip(header, row, strict=False))
+            entry = Entry(*(cells.get(name, "") for name in columns))
+            if fault := _fault(entry):
+                raise InputError(f"{path}, row {number}: {fault}")
+            entries.append(entry)
+    return entries
+
+
+def _fault(entry: Entry) -> str | None:
+    if entry.kind not in ("note", "noise", "room", "midi", "original"):  # the last is for testing readers
+        return f"kind must be note, noise, room or midi, not {entry.kind!r}"
+    if entry.kind == "noise" and entry.label not in ("rain", "other"):
+        return f"a noise's label must be rain or other, not {entry.label!r}"
+    if entry.kind == "note" and not (entry.midi.isdecimal() and int(entry.midi) < 128):
+        return f"a note's midi must be a whole number below 128, not {entry.midi!r}"
+    if entry.kind == "note" and not (entry.label.isalnum() and entry.label[0].isupper()):
+        return f"a note's label must be spelt as Piano or BbClarinet are, not {entry.label!r}"
+    return None
 
 
 class Corpus:

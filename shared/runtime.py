@@ -19,7 +19,7 @@ from shared.windows import Windows
 Outputs = dict[str, np.ndarray]
 
 FORMAT_VERSION = 2
-BLOCK_FRAMES = 768
+BLOCK_FRAMES = 512
 _WORKERS = 2  # blocks at a time: faster than two threads on one block, and more would cost memory
 
 

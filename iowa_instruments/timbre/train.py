@@ -23,7 +23,7 @@ BATCH = 16
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    epochs: int = 16
+    epochs: int = 24
     examples: int = 3200  # per epoch, each 1.6 s and never seen before
     validation_examples: int = 160
     learning_rate: float = 4e-3

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from shared import soundfont
-from shared.corpus import HELD_OUT_NOISE, PACKAGED_INDEX, Corpus, read_index, trim_note, without
+from shared.corpus import HELD_OUT_NOISE, PACKAGED_INDEX, Corpus, Entry, read_index, trim_note, without
 from shared.errors import InputError
 
 SOUNDFONT = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")
@@ -50,3 +50,21 @@ def test_soundfont_notes_have_their_pitch(tmp_path):
     (tmp_path / "letter.sf2").write_text("not a soundfont")
     with pytest.raises(InputError, match="letter"):
         soundfont.samples(tmp_path / "letter.sf2", **options)
+
+
+HEADER = "Path, Kind, corpus, label, midi, dynamic, license, url, sha256,\r\n"
+
+
+def test_an_index_as_a_spreadsheet_saves_it(tmp_path):
+    (tmp_path / "index.csv").write_text(f"{HEADER}a.wav, note ,mine,Piano,60\r\n,,,,\r\n", encoding="utf-8-sig")
+    assert read_index(tmp_path / "index.csv") == [Entry("a.wav", "note", "mine", "Piano", "60", "", "", "", "")]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("Note,a,Piano,60", "kind"), ("note,a,piano,60", "label"), ("note,a,Piano,C4", "midi"), ("noise,a,cafe", "label")],
+)
+def test_a_row_that_cannot_be_used_is_named(tmp_path, row, cause):
+    (tmp_path / "index.csv").write_text(f"{HEADER}a.wav,{row}")
+    with pytest.raises(InputError, match=f"row 2: .*{cause}"):
+        read_index(tmp_path / "index.csv")
