@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +50,7 @@ def identify_all(
     ``jobs`` is how many run at a time, or -1 for one a core. Within ``joblib.parallel_config(backend="dask")`` they
     run on the cluster, whose workers must see the same paths.
     """
-    return batch.spread(partial(identify, model=model, progress=False), batch.recordings(paths), jobs=jobs)
+    return batch.analyse_all(identify, paths, model=model, jobs=jobs)
 
 
 def hear(

@@ -12,7 +12,7 @@ from piano_notes import evaluation, pairs, rhythm
 from piano_notes.recognition import PRETRAINED, load_model, recognize
 from piano_notes.thesis import commands as thesis_commands
 from piano_notes.transcription import Transcription
-from shared import analysing, commands, metrics, outputs, tables
+from shared import analysing, batch, commands, metrics, outputs, tables
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -97,7 +97,7 @@ def _listen(arguments: Namespace) -> None:
         listen.listen(**source, model=arguments.model, as_json=arguments.json, take=take)
 
 
-def _evaluate(arguments: Namespace) -> None:
+def _evaluate(arguments: Namespace) -> int:
     if pairs.has_midi(arguments.folder):
         return _evaluate_pairs(arguments)
     (plot,) = outputs.per_input(["confusion"], arguments.plot, outputs.PLOT)
@@ -108,17 +108,32 @@ def _evaluate(arguments: Namespace) -> None:
     commands.show(json.dumps(scores) if arguments.json else text)
     if plot:
         commands.save_plot(import_module("shared.figures").confusion_matrix(scores["confusion"]), plot)
-    return None
+    return 0
 
 
-def _evaluate_pairs(arguments: Namespace) -> None:
+def _evaluate_pairs(arguments: Namespace) -> int:
+    """A pair that fails is named and left out, and the status is 1."""
     from piano_notes import matching
 
+    load_model(arguments.run)
     found = pairs.find(arguments.folder, split="test")
-    plots, rows = outputs.per_input([str(pair.audio) for pair in found], arguments.plot, outputs.PLOT), []
-    for pair, plot in zip(found, plots, strict=True):
-        truth, notes = pairs.read_midi(pair.midi), matching.as_score(recognize(pair.audio, model=arguments.run).notes)
-        rows.append({"file": str(pair.audio), **matching.measure(truth, notes)})
-        if plot:
+    plots = dict(
+        zip(found, outputs.per_input([str(p.audio) for p in found], arguments.plot, outputs.PLOT), strict=True)
+    )
+
+    def measure(pair: pairs.Pair) -> dict[str, Any]:
+        take = recognize(pair.audio, model=arguments.run)
+        truth, notes = pair.score(take.duration), matching.as_score(take.notes)
+        if plot := plots[pair]:
             commands.save_plot(matching.draw(truth, notes, title=pair.audio.name), plot)
-    commands.show(json.dumps(matching.summary(rows)) if arguments.json else matching.text(rows))
+        return {"file": str(pair.audio), **matching.measure(truth, notes)}
+
+    rows = []
+    for row in batch.spread(measure, found, jobs=1):
+        if isinstance(row, dict):
+            rows.append(row)
+        else:
+            commands.report(row)
+    if rows:
+        commands.show(json.dumps(matching.summary(rows)) if arguments.json else matching.text(rows))
+    return int(len(rows) < len(found))

@@ -36,13 +36,15 @@ class Display:
 
     def update(self, events: list[Event]) -> None:
         for event in events:
-            (self.down.add if event.event == "on" else self.down.discard)(event.midi)
-        struck = [event for event in events if event.event == "on"]
-        self.latest.extend(event.name for event in struck)
+            if event.event == "off":
+                self.down.discard(event.midi)
+                continue
+            self.down.add(event.midi)
+            self.latest.append(event.name)
+            if not self.drawing and not self.silent:
+                commands.show(f"{event.time:7.2f}  {self.sounding()}")
         if self.drawing and events:
             self.live.update(self.picture(), refresh=True)
-        elif struck and not self.silent:
-            commands.show(f"{struck[0].time:7.2f}  {self.sounding()}")
 
     def sounding(self) -> str:
         names, chord = " ".join(map(note_name, sorted(self.down))), chord_name(self.down) if self.down else ""

@@ -51,9 +51,10 @@ def listen(
             pass
         finally:
             with stop.deferred():
-                show(listener.finish())
-                if take:
-                    midi.write(as_notes(kept), take)
+                last = listener.finish()
+                if take and (kept or last or not sys.exception()):  # first, since the terminal may be gone
+                    midi.write(as_notes(kept + last), take, live=True)
+                show(last)
     if take:
         print(f"Saved {tables.count(len(kept) // 2, 'note')} in {take}", file=sys.stderr)
 
@@ -100,8 +101,8 @@ def _standard_input(rate: int) -> Iterator[np.ndarray]:
     """Whatever has arrived, so that a pipe that runs ahead is read in large blocks."""
     if sys.stdin.isatty():
         raise InputError("listen - reads raw 16-bit mono audio from a pipe or a file, and this is a terminal")
-    data = sys.stdin.buffer.read(4)
-    if data in (b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM") or data.startswith(b"ID3"):
+    data = sys.stdin.buffer.read(8)
+    if data.startswith((b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM", b"ID3", b"\x1aE\xdf\xa3")) or data[4:] == b"ftyp":
         raise InputError("standard input is an audio file, not raw 16-bit mono samples. Use recognize for files")
     while more := sys.stdin.buffer.read1(20 * rate):  # type: ignore[union-attr]
         data += more

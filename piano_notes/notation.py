@@ -15,9 +15,8 @@ from piano_notes.chords import chord_of
 from piano_notes.notes import Note
 from piano_notes.rhythm import TICKS, Metre
 from piano_notes.voices import LEFT, RIGHT, Written
-from shared.files import keep_foreign, replacing
+from shared.files import SEAL, write_sealed
 
-_MARK = "Transcribed by tonesense"
 # The ending of each of our chord symbols as MusicXML's kind of chord. The others are left out of a score.
 _KINDS = {
     "": "major",
@@ -44,7 +43,7 @@ def engrave(notes: Sequence[Note], *, title: str, tempo: float | None, time_sign
     bars = -(-max((c.end for c in written), default=size) // size)
     symbols = _symbols(written, metre, sharps, minor)
 
-    score = stream.Score([metadata.Metadata(movementName=title, composer=_MARK)])
+    score = stream.Score([metadata.Metadata(movementName=title, composer="Transcribed by tonesense")])
     for hand in (RIGHT, LEFT):
         own = [c for c in written if c.hand == hand]
         by_bar = defaultdict(list)
@@ -75,9 +74,7 @@ def engrave(notes: Sequence[Note], *, title: str, tempo: float | None, time_sign
 
 
 def write(score: stream.Score, path: Path) -> None:
-    keep_foreign(path, _MARK)
-    with replacing(path) as partial:
-        partial.write_bytes(GeneralObjectExporter(score).parse())
+    write_sealed(path, GeneralObjectExporter(score).parse() + f"\n<!-- {SEAL} -->\n".encode())
 
 
 def _clefs(bars: list[list[int]], hand: int) -> Iterator[tuple[int, clef.Clef]]:

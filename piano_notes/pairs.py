@@ -23,6 +23,13 @@ class Pair:
     audio: Path
     midi: Path
 
+    def score(self, seconds: float) -> np.ndarray:
+        """The MIDI's notes, for a recording of that length."""
+        score = read_midi(self.midi)
+        if len(score) and score[-1, START] > seconds + 1:
+            raise InputError(f"{self.midi}: goes on after {self.audio.name} has ended. They must keep the same time")
+        return score
+
 
 def has_midi(folder: Path) -> bool:
     return any(path.suffix.lower() in outputs.MIDI for path in batch.files_below(folder))

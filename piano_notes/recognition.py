@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +53,7 @@ def recognize_all(
     ``jobs`` is how many run at a time, or -1 for one a core. Within ``joblib.parallel_config(backend="dask")`` they
     run on the cluster, whose workers must see the same paths.
     """
-    return batch.spread(partial(recognize, model=model, progress=False), batch.recordings(paths), jobs=jobs)
+    return batch.analyse_all(recognize, paths, model=model, jobs=jobs)
 
 
 def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:

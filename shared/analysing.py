@@ -53,6 +53,7 @@ def run(arguments: Namespace, job: Job) -> int:
     targets = {o: outputs.per_input(names, getattr(arguments, o), endings) for o, (endings, _) in job.writers.items()}
     tasks = [(name, {o: path for o in targets if (path := targets[o][i])}) for i, name in enumerate(names)]
     outputs.check(names, [table, *(path for paths in targets.values() for path in paths)])
+    outputs.keep_foreign_table(table, f"file,{job.header[0]},")
 
     beside = next(iter(tasks[0][1].values()), table)
     path = beside.with_name(JOURNAL) if beside and len(names) >= _JOURNAL_FROM else None

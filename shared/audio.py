@@ -78,6 +78,7 @@ class LiveInput:
         _check("live sound", np.zeros((1, 0)), _number(sample_rate))
         self.sample_rate, self.frame = round(sample_rate), av.AudioFrame
         self.resampler, self.mixer = av.AudioResampler("flt", "mono", rate), _Mixer()
+        self.waiting: np.ndarray | None = None
 
     def push(self, samples: np.ndarray) -> np.ndarray:
         """Take (samples,) or (samples, channels)."""
@@ -85,12 +86,26 @@ class LiveInput:
         if not block.size:
             return np.zeros(0, np.float32)
         _check("array", block, self.sample_rate)
-        frame = self.frame.from_ndarray(self.mixer.mix(block)[None], "flt", "mono")
-        frame.sample_rate = self.sample_rate
-        return np.concatenate([np.zeros(0, np.float32), *(f.to_ndarray()[0] for f in self.resampler.resample(frame))])
+        if self.waiting is not None:
+            if len(block) != len(self.waiting):
+                raise InputError(f"array: has {len(block)} channels, and the blocks before it had {len(self.waiting)}")
+            block = np.hstack([self.waiting, block])
+        # Channels are mixed in steps of their own, so that the caller's blocks cannot change the mix.
+        step = self.sample_rate // 100 if len(block) > 1 else block.shape[1]
+        *steps, self.waiting = np.split(block, range(step, block.shape[1] + 1, step), axis=1)
+        return self._resample(steps)
 
     def finish(self) -> np.ndarray:
-        return np.concatenate([np.zeros(0, np.float32), *(f.to_ndarray()[0] for f in self.resampler.resample(None))])
+        return self._resample([self.waiting] if self.waiting is not None and self.waiting.size else [], last=True)
+
+    def _resample(self, steps: list[np.ndarray], *, last: bool = False) -> np.ndarray:
+        frames = []
+        if steps:
+            frame = self.frame.from_ndarray(np.concatenate([*map(self.mixer.mix, steps)])[None], "flt", "mono")
+            frame.sample_rate = self.sample_rate
+            frames = self.resampler.resample(frame)
+        frames += self.resampler.resample(None) if last else []
+        return np.concatenate([np.zeros(0, np.float32), *(frame.to_ndarray()[0] for frame in frames)])
 
 
 def _offset(block: np.ndarray) -> np.ndarray:
@@ -139,6 +154,7 @@ class _Mixer:
 
     def __init__(self) -> None:
         self.covariance: np.ndarray | float = 0.0
+        self.signs = np.ones(1, np.float32)
 
     def mix(self, block: np.ndarray) -> np.ndarray:
         if len(block) == 1:
@@ -146,10 +162,13 @@ class _Mixer:
         block = np.ascontiguousarray(block)
         centred = block - block.mean(axis=1, keepdims=True)
         # einsum, not matmul: BLAS threads would go on spinning against the model's.
-        self.covariance = covariance = self.covariance + np.einsum("it,jt->ij", centred, centred).astype(np.float64)
+        own = np.einsum("it,jt->ij", centred, centred).astype(np.float64)
+        # Where the mix has come to cancel, as at a join of two takes, the past is forgotten.
+        cancels = block.shape[1] > 4096 and (self.signs * own * np.transpose([self.signs])).sum() < 0.02 * own.trace()
+        self.covariance = covariance = own if cancels else self.covariance + own
         power = np.diag(covariance)
         loudest = power.argmax()
         opposed = covariance[loudest] < -0.7 * np.sqrt(power * power[loudest])
         # The first channel keeps its sign, or the mix would flip whenever another became the loudest.
-        signs = np.where(opposed == opposed[0], 1, -1).astype(np.float32)
-        return np.einsum("i,it->t", signs / len(block), block)
+        self.signs = np.where(opposed == opposed[0], 1, -1).astype(np.float32)
+        return np.einsum("i,it->t", self.signs / len(block), block)

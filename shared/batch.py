@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,12 +29,10 @@ def recordings(paths: Paths) -> list[str]:
     """The paths as given, with each folder replaced by the recordings in it and below it, by name."""
     names = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        if not os.path.isdir(path):  # noqa: PTH112 (Path("") is a folder)
-            names.append(os.fspath(path))
-        elif found := list(_below(Path(path))):
-            names += found
-        else:
-            raise InputError(f"{path}: the folder has no recordings")
+        found = list(_below(Path(path))) if os.path.isdir(path) else []  # noqa: PTH112 (Path("") is a folder)
+        names += found or [os.fspath(path)]  # an empty folder fails in its turn, like any bad file
+    if len(names) == 1 and names[0] and Path(names[0]).is_dir():
+        raise InputError(f"{names[0]}: the folder has no recordings")
     return names
 
 
@@ -65,6 +64,18 @@ def spread(work: Callable[[T], R], items: Iterable[T], *, jobs: int | None) -> I
     import joblib
 
     return iter(joblib.Parallel(jobs, return_as="generator")(joblib.delayed(_attempt)(work, item) for item in items))
+
+
+def analyse_all(
+    analyse: Callable[..., R], paths: Paths, *, model: str | os.PathLike[str] | None, jobs: int | None
+) -> Iterator[R | InputError]:
+    """`spread` over `recordings`. Workers are given whole paths, since their current folder may be another."""
+    work = partial(analyse, model=model and Path(model).absolute(), progress=False)
+    return spread(partial(_from_folder, work, Path.cwd()), recordings(paths), jobs=jobs)
+
+
+def _from_folder(analyse: Callable[[Path], Any], folder: Path, name: str) -> Any:
+    return replace(analyse(folder / name), file=name)
 
 
 def _attempt(work: Callable[[T], R], item: T) -> R | InputError:

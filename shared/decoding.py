@@ -1,5 +1,6 @@
 """Decode a local file whole, or say why that cannot be done."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -16,17 +17,21 @@ _OGG_PAGE = 65_307  # bytes, at most
 
 def decode(path: Path, size: int) -> Iterator[tuple[np.ndarray, float, float]]:
     """Blocks (channels, up to ``size`` samples) of the first audio track, with their rate and the stated seconds."""
+    decoded = 0.0
     try:
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder, where a recording was expected")
         if path.stat().st_size == 0 and path.is_file():
             raise InputError(f"{path}: the file is empty")
         options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+        options |= {"ignore_length": "1"} if path.is_file() and _outgrew_its_header(path) else {}
         with av.open(path, container_options=options) as container:
             if not container.streams.audio:
                 raise InputError(f"{path}: has no audio track")
             kind = container.format.name.split(",")[0]
             if path.is_file() and _lacks_its_end(path, kind):
                 raise InputError(f"{path}: the file is cut off")
-            promised, decoded = _promised_seconds(container, kind), 0.0
+            promised = _promised_seconds(container, kind)
             seconds = promised or (container.duration or 0) / av.time_base * path.is_file()
             for frame in _as_float(container.decode(audio=0), size):
                 # Packed, not planar: PyAV cannot address the planes of a frame with eight or more channels.
@@ -39,7 +44,8 @@ def decode(path: Path, size: int) -> Iterator[tuple[np.ndarray, float, float]]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except av.FFmpegError as error:
-        raise InputError(f"{path}: not audio in a known format, or damaged ({error.strerror})") from error
+        cause = "cut off or damaged" if decoded else "not audio in a known format, or cut off or damaged"
+        raise InputError(f"{path}: {cause} ({error.strerror})") from error
 
 
 def _promised_seconds(container: av.container.InputContainer, kind: str) -> float:
@@ -69,6 +75,15 @@ def _lacks_its_end(path: Path, kind: str) -> bool:
     stated = int.from_bytes(head[field.get(head[:4], slice(0))], "little")
     unknown = stated >= (2**62 if head[:4] in (b"RF64", b"riff") else _UNKNOWN_SIZE)
     return not unknown and stated > size + 64  # some programs count the header twice
+
+
+def _outgrew_its_header(path: Path) -> bool:
+    """Whether a WAV's sound goes on past its stated end, as when the recorder crashed. A tag may stand there too."""
+    with path.open("rb") as file:
+        head = file.read(8)
+        file.seek(8 + int.from_bytes(head[4:], "little"))
+        rest = file.read(4096)
+    return head[:4] == b"RIFF" and len(rest) == 4096 and not re.search(rb"(?i)ID3[ \2-\4]|APETAG|LIST", rest[:16])
 
 
 def _as_float(frames: Iterable[av.AudioFrame], size: int) -> Iterator[av.AudioFrame]:

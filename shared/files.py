@@ -1,13 +1,17 @@
 """Write a file whole or not at all, and list a folder."""
 
 import json
+import re
 import secrets
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from shared.errors import InputError
+
+SEAL, _ANY_SEAL = "tonesense 00000000", rb"tonesense [0-9a-f]{8}"
 
 
 @contextmanager
@@ -23,19 +27,23 @@ def replacing(path: Path) -> Iterator[Path]:
         yield partial
         partial.replace(target)
     except OSError as error:  # named after the file that was asked for
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+        cause = "a file stands where its folder should be" if isinstance(error, FileExistsError) else error.strerror
+        raise OSError(error.errno, cause or str(error), str(path)) from error
     finally:
         with suppress(OSError):
             partial.unlink()
 
 
-def keep_foreign(path: Path, mark: str) -> None:
-    """Refuse to replace a file without ``mark`` near its start: a recording, or the user's own work beside one."""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(4096)
-        if start and mark.encode() not in start:
-            raise InputError(f"{path}: exists and was not written by tonesense, so it is kept. Choose another name")
+def write_sealed(path: Path, content: bytes) -> None:
+    """Write ``content`` with a checksum in the place of its `SEAL`. Only a file whose seal is unbroken is replaced."""
+    if path.is_file() and (old := path.read_bytes()) and old != _sealed(re.sub(_ANY_SEAL, SEAL.encode(), old)):
+        raise InputError(f"{path}: is not an unchanged output of tonesense, so it is kept. Choose another name")
+    with replacing(path) as partial:
+        partial.write_bytes(_sealed(content) or content)
+
+
+def _sealed(content: bytes) -> bytes:
+    return content.replace(SEAL.encode(), b"tonesense %08x" % zlib.crc32(content)) * (SEAL.encode() in content)
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

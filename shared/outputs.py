@@ -1,5 +1,6 @@
 """Decide where each input's output goes, before any work is done."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -45,10 +46,17 @@ def per_input(inputs: Sequence[str], target: str | None, endings: tuple[str, ...
 
 def check(inputs: Sequence[str], outputs: Iterable[Path | None]) -> None:
     """Refuse an output that would replace a recording or another output."""
-    used = {Path(name).resolve() for name in inputs}
+    used = set(map(os.path.realpath, inputs))  # Path.resolve raises at a link that loops
     for path in filter(None, outputs):
-        if path.resolve() in used:
+        if os.path.realpath(path) in used:
             raise InputError(f"{path}: an output cannot take the place of a recording or of another output")
         if path.is_dir():
             raise InputError(f"{path}: is a folder, and a file name is needed")
-        used.add(path.resolve())
+        used.add(os.path.realpath(path))
+
+
+def keep_foreign_table(path: Path | None, first_columns: str) -> None:
+    if path and path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(first_columns)) not in (b"", first_columns.encode()):
+                raise InputError(f"{path}: is not an earlier table of this command, so it is kept. Choose another name")

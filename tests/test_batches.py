@@ -55,6 +55,29 @@ def test_a_batch_goes_on_where_it_stopped(folder, examples, tmp_path, capsys):
     assert not (out / JOURNAL).exists()
 
 
+def test_workers_follow_the_current_folder(examples, tmp_path, monkeypatch):
+    for name in ("oboe", "cello"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        shutil.copy(examples / f"{name}.flac", "take.flac")
+        results = iowa_instruments.identify_all(["take.flac"] * 2, jobs=2)
+        assert [(result.file, result.instrument) for result in results] == [("take.flac", name.title())] * 2
+
+
+def test_an_empty_folder_and_a_looping_link_stop_nothing(examples, tmp_path, capsys):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "loop.wav").symlink_to("loop.wav")
+    assert cli.main(["recognize", *map(str, [*tmp_path.iterdir(), examples / "piano.flac"])]) == 1
+    out, err = capsys.readouterr()
+    assert ("25 notes" in out, err.count("error: ")) == (True, 2)
+
+
+def test_a_users_own_table_is_kept(examples, tmp_path):
+    (tmp_path / "labels.csv").write_text("mine")
+    assert cli.main(["recognize", str(examples / "piano.flac"), "--csv", str(tmp_path / "labels.csv")]) == 1
+    assert (tmp_path / "labels.csv").read_text() == "mine"
+
+
 def test_the_same_calls_run_on_a_dask_cluster(folder):
     cluster = Client(n_workers=2, threads_per_worker=1, dashboard_address=None)
     with cluster, joblib.parallel_config(backend="dask"):

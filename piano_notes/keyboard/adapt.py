@@ -104,11 +104,9 @@ def _from_pairs(folder: Path, rng: Generator) -> tuple[partial[examples.Take], l
 
 def _read(pair: pairs.Pair) -> Played:
     """As 16-bit samples, which take 115 MB an hour."""
-    score, sound = pairs.read_midi(pair.midi), audio.load(pair.audio, rate=RATE)
-    if not len(score):
+    sound = audio.load(pair.audio, rate=RATE)
+    if not len(score := pair.score(len(sound) / RATE)):
         raise InputError(f"{pair.midi}: has no notes")
-    if score[-1, pairs.START] > len(sound) / RATE + 1:
-        raise InputError(f"{pair.midi}: goes on after {pair.audio.name} has ended. They must keep the same time")
     return (sound * (32767 / (np.abs(sound).max() + 1e-12))).astype(np.int16), score
 
 

@@ -1,3 +1,4 @@
+import io
 import json
 import signal
 import subprocess
@@ -11,11 +12,12 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from piano_notes import Event, Listener
+from piano_notes import Event, InputError, Listener
 from piano_notes.cli import main
 from piano_notes.display import Display
 from piano_notes.live import as_notes
 from piano_notes.pairs import read_midi
+from shared import commands
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,24 @@ def test_the_example(take, examples):
 def test_block_sizes_never_change_the_events(take, cuts):
     sound, rate = take[0][:70_000], take[1]
     assert events_of(np.split(sound, sorted(cuts)), rate) == events_of([sound], rate)
+
+
+def test_nor_do_they_with_channels_out_of_phase(take):
+    sound = take[0][:40_000, None] * [1, -1] / 32768 + np.random.default_rng(0).normal(0, 1e-3, (40_000, 2))
+    assert len(whole := events_of([sound], take[1])) >= 8
+    assert events_of(np.array_split(sound, 301), take[1]) == whole
+
+
+def test_the_take_is_saved_when_its_last_events_cannot_be_printed(take, tmp_path, monkeypatch):
+    def show(text):
+        if '"off"' in text:
+            raise InputError("standard output: gone")
+        return True
+
+    monkeypatch.setattr(commands, "show", show)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(take[0][:12_000].tobytes()))))
+    assert main(["listen", "-", "--rate", "22050", "--json", "--midi", str(tmp_path / "take.mid")]) == 1
+    assert read_midi(tmp_path / "take.mid")[:, 2].tolist() == [60]
 
 
 def test_a_note_is_given_before_160_ms_more_have_been_heard(take):
@@ -89,7 +109,7 @@ def test_a_microphone_on_the_second_channel(take, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "sounddevice", fake)
     assert main(["listen", "--device", "USB"]) == 1
     out, err = capsys.readouterr()
-    assert [line.split()[-1] for line in out.splitlines()] == ["F4"]
+    assert [line.split()[-1] for line in out.splitlines()] == ["C4", "D4", "E4", "F4"]
     assert "USB: has stopped giving sound" in err
 
 

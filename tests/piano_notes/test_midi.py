@@ -41,9 +41,20 @@ def test_midi_replaces_its_own_files_alone(tmp_path, examples):
     midi.write([Note(0, 1, 60, 64)], tmp_path / "take.mid")
     assert pretty_midi.PrettyMIDI(str(tmp_path / "take.mid")).instruments[0].notes[0].end == pytest.approx(1, abs=0.002)
     (tmp_path / "mine.mid").write_bytes(score := (examples / "piano.mid").read_bytes())
-    with pytest.raises(InputError, match="not written by tonesense"):
+    with pytest.raises(InputError, match="not an unchanged output"):
         midi.write([], tmp_path / "mine.mid")
     assert (tmp_path / "mine.mid").read_bytes() == score
+
+
+def test_a_corrected_output_and_a_live_take_are_kept(tmp_path):
+    midi.write([Note(0, 1, 60, 64)], tmp_path / "live.mid", live=True)
+    midi.write([Note(0, 1, 60, 64)], tmp_path / "corrected.mid")
+    file = mido.MidiFile(tmp_path / "corrected.mid")
+    next(message for message in file.tracks[0] if message.type == "note_on").velocity = 65
+    file.save(tmp_path / "corrected.mid")
+    for name in ("live.mid", "corrected.mid"):
+        with pytest.raises(InputError, match="so it is kept"):
+            midi.write([], tmp_path / name)
 
 
 @pytest.mark.parametrize("kind", [0, 1])

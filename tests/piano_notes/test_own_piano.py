@@ -40,6 +40,10 @@ def test_evaluate_scores_pairs_and_draws_them(examples, tmp_path, capsys):
     shutil.copy(examples / "oboe.flac", tmp_path / "takes")
     assert main(["evaluate", "shipped", str(tmp_path / "takes")]) == 1
     assert "oboe.flac: has no MIDI file" in capsys.readouterr().err
+    shutil.copy(examples / "piano.mid", tmp_path / "takes/oboe.mid")
+    assert main(["evaluate", "shipped", str(tmp_path / "takes"), "--json"]) == 1
+    out, err = capsys.readouterr()
+    assert (len(json.loads(out)["files"]), "oboe.mid: goes on after" in err) == (1, True)
 
 
 def test_maestro_is_read_by_its_own_split(examples, tmp_path):

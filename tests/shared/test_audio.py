@@ -117,6 +117,21 @@ def test_a_wav_of_unknown_length_is_whole(tmp_path):
     assert_is_burst(load(tmp_path / "piped.wav", rate=16_000), 1e-3)
 
 
+@pytest.mark.parametrize("after", [b"", b"ID3\x03" + bytes(9000)])
+def test_a_wav_is_read_to_the_end_of_its_sound(tmp_path, after):
+    soundfile.write(tmp_path / "a.wav", burst(16_000), 16_000)
+    content = bytearray((tmp_path / "a.wav").read_bytes())
+    if not after:  # the header was last written after a second
+        content[4:8], content[40:44] = (32_036).to_bytes(4, "little"), (32_000).to_bytes(4, "little")
+    (tmp_path / "a.wav").write_bytes(content + after)
+    assert_is_burst(load(tmp_path / "a.wav", rate=16_000), 1e-3)
+
+
+def test_channels_that_go_out_of_phase_midway():
+    sound = np.concatenate([np.outer(np.tile(burst(48_000), 3), [1, 1]), np.outer(burst(48_000), [1, -1])])
+    assert_is_burst(load(sound, rate=16_000, sample_rate=48_000)[9 * 16_000 :], 1e-3)
+
+
 def test_a_tag_that_is_not_utf_8(tmp_path):
     with soundfile.SoundFile(tmp_path / "a.wav", "w", 16_000, 1) as file:
         file.title = "Etude"
