@@ -24,7 +24,7 @@ class Rules:
     heard: float = 0.5
     onset: float = 0.4
     clear: float = 3.0
-    temperature: float = 1.0
+    temperature: float = 1.25
 
 
 @dataclass(slots=True)

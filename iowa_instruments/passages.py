@@ -30,7 +30,7 @@ def name(
     def judge(rows: Sequence[int] | np.ndarray) -> np.ndarray:
         # Notes of one player share their faults, so ten of them are worth much less than ten times one.
         weights = np.array([notes[row].weight for row in rows]) + 1e-9
-        mean = np.average(logs[rows], axis=0, weights=weights) * np.clip(says[rows].sum(), 1, 10) ** 0.2 / temperature
+        mean = np.average(logs[rows], axis=0, weights=weights) * np.clip(says[rows].sum(), 1, 10) ** 0.3 / temperature
         return np.exp(mean - np.logaddexp.reduce(mean))
 
     segments, rows_of = [], dict[int, list[int]]()

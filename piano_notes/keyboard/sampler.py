@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -11,9 +11,11 @@ from scipy import signal
 from piano_notes.pairs import END, KEY, START, VELOCITY
 from shared.augment import add, gain, log_uniform, transpose
 from shared.corpus import Sample
+from shared.pitch import HIGHEST_KEY, frequency
 
 LAYER_VELOCITY = {"pp": 25, "p": 45, "mp": 60, "mf": 75, "f": 95, "ff": 115}
 _FIRST_UNDAMPED_KEY = 90
+_FIRST_STRAY_KEY = 99
 _ATTACK = 0.005  # seconds into a sample
 _FADE = 0.04
 
@@ -70,6 +72,7 @@ class Piano:
     def _play_key(self, rng: Generator, sound: np.ndarray, notes: np.ndarray, voicing: Voicing) -> np.ndarray:
         key, rate, rough = notes[0, KEY], self.rate, voicing.irregularity
         pitch = key + voicing.tuning + voicing.stretch * ((key - 64) / 44) ** 3 + rng.normal(0, 0.04 * rough)
+        pitch += 0.5 * rough * (key == HIGHEST_KEY)  # often far sharp, with no key above to be taken for
         damping = voicing.damping * 2 ** ((60 - key) / 40) if key < _FIRST_UNDAMPED_KEY else 0.4
         held = notes[:, END] - notes[:, START]
         # A hammer stops a ringing string much faster than a damper does.
@@ -105,6 +108,16 @@ class Piano:
             loudness = gain(level + voicing.dynamics * np.log10(velocity / 127))
             add(sound, note * loudness, int((start - _ATTACK) * rate))
         return notes[:, START] + np.minimum(held, [len(strings[index]) / rate for index in chosen])
+
+
+def retuned(sample: Sample, *, rate: int) -> Sample:
+    """Bring a top note near the usual stretch. Some are most of a semitone off, and would teach the wrong key."""
+    if sample.midi < _FIRST_STRAY_KEY:
+        return sample
+    spectrum, offsets = np.abs(np.fft.rfft(sample.sound[: rate // 3], rate)), np.arange(-1.2, 1.2, 0.02)
+    offset = offsets[spectrum[np.rint(frequency(sample.midi + offsets)).astype(int)].argmax()]
+    error = offset - 0.3 * ((sample.midi - 64) / 44) ** 3
+    return replace(sample, sound=transpose(sample.sound, np.clip(error, -0.12, 0.12) - error))
 
 
 def pianos(samples: Iterable[Sample], *, rate: int) -> dict[str, Piano]:

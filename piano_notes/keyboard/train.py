@@ -53,7 +53,7 @@ def material(data: Path, settings: Settings) -> examples.Material:
     if not samples:
         raise InputError(f"{data}: has no piano notes to train on")
     performances = [read_midi(data / entry.path) for entry in corpus.select("midi")]
-    pianos = list(sampler.pianos(samples, rate=RATE).values())
+    pianos = list(sampler.pianos((sampler.retuned(sample, rate=RATE) for sample in samples), rate=RATE).values())
     noises = effects.training_noise(corpus, settings.soundfonts, speaking=settings.speech)
     return examples.Material(pianos, performances, noises, corpus.rooms())
 

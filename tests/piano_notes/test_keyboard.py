@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from piano_notes.keyboard import examples, scores, strings, train
-from piano_notes.keyboard.sampler import Voicing
+from piano_notes.keyboard.sampler import Voicing, retuned
 from piano_notes.pairs import END, KEY, START
+from shared.corpus import Sample
 from shared.pitch import frequency
 
 
@@ -36,6 +37,13 @@ def test_a_take_depends_on_its_seed_alone(material):
     first, again, other = (examples.chunk(material, np.random.default_rng(seed), 1)[0][0].sound for seed in (1, 1, 2))
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize(("sounds", "expected"), [(108.9, 108.42), (107.4, 108.18), (108.3, 108.3)])
+def test_a_stray_top_note_is_retuned(sounds, expected):
+    sample = Sample(np.sin(2 * np.pi * frequency(sounds) * np.arange(32_000) / 16_000), "", "Piano", 108, "mf")
+    spectrum = np.abs(np.fft.rfft(retuned(sample, rate=16_000).sound[:16_000]))
+    assert spectrum.argmax() == pytest.approx(frequency(expected), abs=6)
 
 
 def test_a_made_up_piano_is_in_tune_in_its_middle():
