@@ -29,11 +29,11 @@ _MISLABELLED = ("Piano.ff.A0", "Piano.ff.Bb0", "Piano.ff.B0")  # Iowa's, which s
 class Settings:
     seed: int = 0
     epochs: int = 40
-    takes: int = 3000  # per epoch, each 7.6 s and never seen before
-    repeats: int = 6  # of each take, in other noise
-    batch: int = 24
-    validation_takes: int = 192
-    learning_rate: float = 4e-3
+    takes: int = 320  # per epoch, each 7.6 s and never seen before
+    repeats: int = 3  # of each take, in other noise
+    batch: int = 4
+    validation_takes: int = 16
+    learning_rate: float = 3e-3
     weight_decay: float = 0.03
     hold_out: tuple[str, ...] = ()
     soundfonts: tuple[str, ...] = ()

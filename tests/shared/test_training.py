@@ -18,6 +18,23 @@ from shared.backend import keras, tf
 from shared.errors import InputError
 
 
+ON_TWO_DEVICES = """
+import importlib, sys
+from shared import training
+from shared.backend import tf
+
+(cpu,), fit = tf.config.list_physical_devices("CPU"), training.fit
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+
+def counted(model, *args, **kwargs):
+    print("replicas", model.distribute_strategy.num_replicas_in_sync)
+    return fit(model, *args, **kwargs)
+
+training.fit = counted
+sys.exit(importlib.import_module(sys.argv[1]).main(sys.argv[2:]))
+"""
+
+
 def fit_a_line(run, stop_at=None):
     def point(rng):
         x = rng.normal(size=3).astype(np.float32)
@@ -90,10 +107,14 @@ def test_a_folder_in_use_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("cli", "name", "command"), [(piano_cli, "keyboard", "recognize"), (iowa_cli, "timbre", "identify")]
 )
-def test_a_run_reloads_in_every_form(cli, name, command, data, examples, tmp_path, capsys):
+def test_a_run_on_two_devices_reloads_in_every_form(cli, name, command, data, examples, tmp_path, capsys):
     run = tmp_path / "run"
     train = ["train", name, "--quick", "--data", str(data), "--out", str(run), "--hold-out", "upright"]
-    assert cli.main(train) == 0
+    script = [sys.executable, "-c", ON_TWO_DEVICES, cli.__name__, *train]
+    done = subprocess.run(script, capture_output=True, text=True, check=False, cwd=examples.parent)
+    assert (done.returncode, done.stdout.split()[:2]) == (0, ["replicas", "2"]), done.stderr
+    assert np.isfinite([row["val_loss"] for row in training.read_history(run)]).tolist() == [True, True]
+    import_module(f"{cli.__package__}.{name}.model")
     expected = {"config.json", "model.keras", "model.onnx", "saved_model", "history.csv", "metrics.json", "figures"}
     assert {path.name for path in run.iterdir()} == expected | ({"live.onnx"} if name == "keyboard" else set())
     assert json.loads((run / "config.json").read_text())["training"]["hold_out"] == ["upright"]
@@ -131,28 +152,3 @@ def test_a_keyboard_run_of_format_version_1_opens(examples, tmp_path):
     assert [chord.name for chord in chords] == ["C", "G/B", "Am7", "F", "G7", "C"]
     with pytest.raises(InputError, match="before live listening"):
         runtime.load(run, kinds=("keyboard",), live=True)
-
-
-@pytest.mark.parametrize(("package", "name"), [("piano_notes", "keyboard"), ("iowa_instruments", "timbre")])
-def test_training_is_shared_between_two_logical_devices(package, name, data, examples, tmp_path):
-    script = f"""
-import sys
-from shared.backend import tf
-tf.config.set_logical_device_configuration(
-    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
-)
-from {package}.cli import main
-from shared import training
-fit = training.fit
-def counted(model, *args, **kwargs):
-    print("replicas", model.distribute_strategy.num_replicas_in_sync)
-    return fit(model, *args, **kwargs)
-training.fit = counted
-sys.exit(main(sys.argv[1:]))
-"""
-    command = [sys.executable, "-c", script, "train", name, "--quick", "--data", data, "--out", tmp_path]
-    done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=examples.parent)
-    assert done.returncode == 0, done.stderr
-    assert "replicas 2" in done.stdout
-    assert np.isfinite([row["val_loss"] for row in training.read_history(tmp_path)]).tolist() == [True, True]
-    assert runtime.load(tmp_path, kinds=(name,)).run(np.zeros(16_000, np.float32))["onset"].max() < 1
