@@ -23,7 +23,7 @@ class Rules:
 
     heard: float = 0.5
     onset: float = 0.4
-    clear: float = 3.0
+    clear: float = 7.0
     temperature: float = 1.25
 
 
@@ -81,7 +81,8 @@ def _runs(blocks: Iterable[Mapping[str, np.ndarray]], rules: Rules) -> Iterator[
     """Within each block, the stretches of one pitch with no attack inside."""
     position, was_onset = 0, False
     for block in blocks:
-        present, weight = 1 - block["instrument"][:, -1], block["weight"]
+        # Training drives many weights to nearly zero. As they stand, a frame or two would decide, or none.
+        present, weight = 1 - block["instrument"][:, -1], (block["weight"] + 1e-7) ** 0.25
         keys = np.where(present >= rules.heard, block["pitch"].argmax(axis=1), -1)
         onset = block.get("onset", np.zeros(len(keys))) >= rules.onset  # runs of format version 1 have none
         attacks = onset & ~np.append(was_onset, onset[:-1])

@@ -21,7 +21,7 @@ def name(
     """A segment for each note. The whole takes the answer of the notes of the instrument that is heard longest."""
     if not notes:
         return Identification.of(file, labels, np.zeros(len(labels)))
-    logs = np.array([note.evidence / max(note.weight, 1e-9) for note in notes], float)
+    logs = np.array([note.evidence / note.weight for note in notes], float)
     logs -= logs.max(axis=1, keepdims=True)
     frames = np.array([note.end - note.start for note in notes])
     says = np.minimum(1, frames / _FULL_VOICE)
@@ -29,7 +29,7 @@ def name(
 
     def judge(rows: Sequence[int] | np.ndarray) -> np.ndarray:
         # Notes of one player share their faults, so ten of them are worth much less than ten times one.
-        weights = np.array([notes[row].weight for row in rows]) + 1e-9
+        weights = np.array([notes[row].weight for row in rows])
         mean = np.average(logs[rows], axis=0, weights=weights) * np.clip(says[rows].sum(), 1, 10) ** 0.3 / temperature
         return np.exp(mean - np.logaddexp.reduce(mean))
 

@@ -37,8 +37,10 @@ class Material:
         rooms: list[np.ndarray],
         *,
         soundfonts: Collection[str] = (),
+        same_room: bool = False,
     ) -> None:
         self.noises, self.rooms, self.soundfonts = noises, rooms, soundfonts
+        self.as_recorded = 0.95 if same_room else 0.08  # the share of examples that keep their own tone and room
         self.groups: dict[str, dict[str, list[Sample]]] = {name: defaultdict(list) for name in INSTRUMENTS}
         for sample in samples:
             if sample.label in self.groups:
@@ -72,7 +74,7 @@ def _loudness(notes: Sequence[Sample]) -> np.ndarray:
 def example(rng: Generator, material: Material) -> Example:
     if rng.random() < NOISE_SHARE:
         return noise_alone(rng, material.noises, material.rooms, len(INSTRUMENTS))
-    none, index, plain = len(INSTRUMENTS), int(rng.integers(len(INSTRUMENTS))), rng.random() < 0.08
+    none, index, plain = len(INSTRUMENTS), int(rng.integers(len(INSTRUMENTS))), rng.random() < material.as_recorded
     instrument, pitch = np.full(FRAMES, none, np.float32), np.full(FRAMES, UNKNOWN, np.float32)
     sound, onset = np.zeros(LENGTH, np.float32), np.zeros(FRAMES, np.float32)
     samples = material.draw(rng, list(INSTRUMENTS)[index])

@@ -31,7 +31,7 @@ class Settings:
     hold_out: tuple[str, ...] = ()
     soundfonts: tuple[str, ...] = ()
     speech: bool = False
-    thesis_split: bool = False  # learn from the Iowa thesis's training notes alone
+    thesis_split: bool = False  # learn from the Iowa thesis's training notes alone, and for their room
 
 
 QUICK = {"epochs": 2, "examples": 64, "validation_examples": 16}
@@ -48,7 +48,9 @@ def material(data: Path, settings: Settings) -> examples.Material:
             keys = range(lowest, highest + 1, 3)
             samples += soundfont.samples(path, label=label, program=program, keys=keys, seconds=2, rate=RATE)
     noises = effects.training_noise(corpus, settings.soundfonts, speaking=settings.speech)
-    return examples.Material(samples, noises, corpus.rooms(), soundfonts=[path.stem for path in soundfonts])
+    return examples.Material(
+        samples, noises, corpus.rooms(), soundfonts=[path.stem for path in soundfonts], same_room=settings.thesis_split
+    )
 
 
 def dataset(example: Callable[[Generator], examples.Example], count: int, seed: tuple[int, ...]) -> tf.data.Dataset:

@@ -21,7 +21,10 @@ from shared.feeding import Supply
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY
 
 # Chosen with benchmarks/thresholds.py. A live note cannot wait to be confirmed.
-THRESHOLDS = {"file": Thresholds(), "live": Thresholds(onset=0.6, sure=0.6, alone=0)}
+THRESHOLDS = {
+    "file": Thresholds(onset=0.55, sure=0.65, alone=0.88),
+    "live": Thresholds(onset=0.6, sure=0.6, alone=0, release=0.6),
+}
 _MISLABELLED = ("Piano.ff.A0", "Piano.ff.Bb0", "Piano.ff.B0")  # Iowa's, which sound above their names
 
 

@@ -10,13 +10,13 @@ from iowa_instruments import notes, passages
 HORN, TUBA, NONE, UNSURE = (0.99, 0.01, 0), (0.01, 0.99, 0), (0, 0, 1), (0.4, 0.4, 0.2)
 
 
-def heard(*stretches, cuts=(), attacks=True):
+def heard(*stretches, cuts=(), attacks=True, weight=1.0):
     """Each stretch is frames, probabilities and a key."""
     lengths = [length for length, _, _ in stretches]
     frames = {
         "instrument": np.repeat([shares for _, shares, _ in stretches], lengths, axis=0).astype(float),
         "pitch": np.eye(88)[np.repeat([key - 21 for _, _, key in stretches], lengths)],
-        "weight": np.ones(sum(lengths)),
+        "weight": np.full(sum(lengths), weight),
     }
     if attacks:
         frames["onset"] = np.isin(np.arange(sum(lengths)), np.cumsum([0, *lengths])).astype(float)
@@ -43,6 +43,10 @@ def test_one_odd_note_is_outvoted_and_a_passage_is_not():
     result = heard(*horn * 4, *tuba * 4)
     assert [segment.instrument for segment in result.segments] == ["Horn"] * 4 + ["Tuba"] * 4
     assert (result.instrument, result.midi) == ("Tuba", 40)
+
+
+def test_frames_without_weight_still_vote():
+    assert heard((25, TUBA, 40), weight=0.0).probabilities == {"Tuba": 0.99, "Horn": 0.01}
 
 
 def test_a_faint_likeness_of_a_note_counts_only_beside_a_clear_one():
