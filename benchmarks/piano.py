@@ -192,6 +192,7 @@ def main() -> None:
         ),
         ["The thesis's chords in rain at 0 dB, % exact", *shares(test(chords_in_rain(data)))],
         ["Each key alone, % exact", *shares(test(sets.each_key(piano)))],
+        ["The first 100 ms of each key, % exact", *shares(test(sets.attacks(piano)))],
         ["One to four keys, % exact", *shares(chords)],
         ["The same in noise at 0 dB, % exact", *shares(noisy_chords)],
         row(

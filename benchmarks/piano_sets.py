@@ -65,6 +65,12 @@ def each_key(piano: sampler.Piano) -> Clips:
             yield _strike(np.random.default_rng([key, velocity]), piano, [key], velocity, None, 0)
 
 
+def attacks(piano: sampler.Piano) -> Clips:
+    """The first 100 ms of each key."""
+    for key in range(LOWEST_KEY, HIGHEST_KEY + 1):
+        yield piano.play(np.random.default_rng(key), np.array([(0, 1, key, 75.0)]), RATE // 10, sampler.Voicing())
+
+
 def any_keys(piano: sampler.Piano, count: int, noise: Noise | None = None, snr: float = 0) -> Clips:
     """One to four keys from the whole keyboard, struck together."""
     for number in range(count):

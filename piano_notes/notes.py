@@ -10,7 +10,7 @@ from shared.pitch import KEYS, LOWEST_KEY, note_name
 # The network hears everything relative to the local level. This much velocity is put back for each dB
 # that the level at a note lies above the recording's average.
 VELOCITY_PER_DECIBEL = 3.5
-_COMPANY, _LASTING = 0.5, 0.3  # seconds
+_COMPANY, _LASTING, _CLIP = 0.5, 0.3, 0.6  # seconds
 _HELD = 6  # frames over which a weak onset is confirmed
 _BEHIND = 2  # frames before an onset that it must exceed
 
@@ -42,6 +42,11 @@ class Thresholds:
     sure: float = 0.8
     alone: float = 0.85
     release: float = 0.7
+
+    def for_clip(self, seconds: float, top: float) -> "Thresholds":
+        """In a very short recording the network knows the key, but doubts the note. ``top`` is its best onset."""
+        least = min(self.onset, max(0.2 + seconds / 2, 0.7 * top))
+        return self if seconds >= _CLIP else Thresholds(least, 0, least, 0, self.release)
 
 
 @dataclass(slots=True)

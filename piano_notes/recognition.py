@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,11 @@ def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str 
             )
             yield block
 
-    notes = decode(frames(), frame_rate=network.frame_rate, thresholds=Thresholds(**network.config["thresholds"]))
+    blocks, thresholds = frames(), Thresholds(**network.config["thresholds"])
+    for first in islice(blocks, 1):  # which is all of a short recording
+        thresholds = thresholds.for_clip(len(first["onset"]) / network.frame_rate, float(first["onset"].max()))
+        blocks = chain([first], blocks)
+    notes = decode(blocks, frame_rate=network.frame_rate, thresholds=thresholds)
     picture = np.frombuffer(spectrum, np.uint8).reshape(-1, KEYS)
     return Transcription(file, len(picture) / network.frame_rate, tuple(notes), picture)
 

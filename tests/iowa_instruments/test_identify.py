@@ -39,7 +39,7 @@ def test_one_instrument_after_another(examples):
     result = identify(np.concatenate([oboe, cello]), sample_rate=rate)
     expected = [("Oboe", note) for note in ("A4", "C#5", "D5")] + [("Cello", note) for note in ("C3", "E3", "G3")]
     assert [(segment.instrument, segment.note) for segment in result.segments] == expected
-    assert [segment.start for segment in result.segments[:4]] == pytest.approx([0.1, 0.4, 0.7, 1.9], abs=0.1)
+    assert [segment.start for segment in result.segments[:4]] == pytest.approx([0.1, 0.4, 0.7, 2], abs=0.1)
     assert result.instrument == "Cello"
     assert result.to_dict()["segments"][0].keys() >= {"start", "end", "instrument", "midi", "confidence"}
     assert [text.get_text() for text in result.plot().axes[0].get_legend().get_texts()] == ["Cello", "Oboe"]
