@@ -52,7 +52,7 @@ def _splits(chords: list[dict[int, tuple[float, float]]]) -> list[int]:
                     if taken:
                         busy = [key for key, until in holding[hand] if until > now + 0.2]
                         centre, reach = sum(taken) / len(taken), max(taken + busy) - min(taken + busy)
-                        total += 0.12 * abs(centre - positions[hand]) + 0.35 * len(taken) ** 2 + 0.5 * bool(busy)
+                        total += 0.12 * abs(centre - positions[hand]) + 0.35 * len(taken) ** 2 + 1.3 * bool(busy)
                         total += 1.5 * max(0, taken[-1] - taken[0] - 12) + 0.15 * max(0, min(reach, 24) - 9)
                         total += sum(max(0, 0.22 * (59 - key) if hand == RIGHT else 0.1 * (key - 62)) for key in taken)
                         moved[hand] = 0.35 * positions[hand] + 0.65 * centre

@@ -5,7 +5,7 @@ import pytest
 
 from iowa_instruments import identify
 from iowa_instruments.cli import main
-from iowa_instruments.recognition import heard, load_model
+from iowa_instruments.recognition import hear, load_model
 from iowa_instruments.thesis import cqt, dataset, fitting, inference, networks
 from iowa_instruments.thesis.experiments import CONFIGURATIONS, Settings
 from shared import audio, training
@@ -83,7 +83,7 @@ def test_identify_does_not_depend_on_level_offset_or_blocks(cnn3, examples, monk
     sound, network = audio.load(examples / "piano.flac", rate=cqt.RATE), load_model(cnn3[0])
 
     def votes(samples):
-        return np.concatenate([block["votes"] for block in heard(network, samples, sample_rate=cqt.RATE)])
+        return np.concatenate([block["votes"] for block in hear(network, samples, sample_rate=cqt.RATE)])
 
     whole = votes(sound)
     monkeypatch.setattr(inference, "_BLOCK_FRAMES", 300)

@@ -56,7 +56,7 @@ def test_hands_spelling_and_chord_symbols(tmp_path):
     right, left = score.parts
     assert [n.name for n in right["Note"]][:8] == ["D", "E", "F#", "G", "A", "B", "C#", "D"]
     assert [len(chord) for chord in left["Chord"]][:3] == [3] * 3
-    assert [symbol.figure for symbol in right["ChordSymbol"]] == ["D", "A", "D"]
+    assert [symbol.figure for symbol in right["ChordSymbol"]] == ["D", "A", "A6", "A", "D"]
 
 
 def test_the_tempo_and_the_time_signature_can_be_given(tmp_path):
@@ -75,7 +75,9 @@ def test_the_tempo_and_the_time_signature_can_be_given(tmp_path):
 def test_any_notes_are_all_written(tmp_path_factory, notes, metre):
     take = played([(start, length, [key]) for start, length, key in notes], 100)
     score = read_back(take, tmp_path_factory.mktemp("score"), time_signature=metre)
-    assert {key for _, _, key in written(score)} == {key for _, _, key in notes}
+    assert {pitch.midi for n in score.flatten().notes if n.quarterLength for pitch in n.pitches} == {
+        key for _, _, key in notes
+    }
 
 
 def test_a_name_stays_text(tmp_path):
