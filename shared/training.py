@@ -21,18 +21,19 @@ from shared.files import replacing
 History = list[dict[str, float]]
 
 
-def devices() -> AbstractContextManager[Any]:
+def devices(batch: int) -> AbstractContextManager[Any]:
     """Networks that are built and fitted within this share each batch among the GPUs, if there are several.
 
-    Without GPUs, logical CPU devices take their place.
+    As many are used as divide the batch evenly, which Keras needs. Without GPUs, logical CPU devices take their place.
     """
-    strategy = _strategy() if keras.backend.backend() == "tensorflow" else None
+    strategy = _strategy(batch) if keras.backend.backend() == "tensorflow" else None
     return strategy.scope() if strategy else nullcontext()
 
 
 @cache
-def _strategy() -> Any:
+def _strategy(batch: int) -> Any:
     found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    found = found[: max(count for count in range(1, len(found) + 1) if batch % count == 0)]
     return tf.distribute.MirroredStrategy([device.name for device in found]) if len(found) > 1 else None
 
 

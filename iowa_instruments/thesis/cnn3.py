@@ -19,7 +19,7 @@ def train(
     described = {**asdict(settings), "configuration": configuration, "shifts": shifts}
     training.begin(run, {**described, "scale": dataset.scale})
     keras.utils.set_random_seed(settings.seed)
-    with training.devices():
+    with training.devices(fitting.BATCH):
         network = networks.cnn3(CONFIGURATIONS[configuration], len(LABELS))
         history = fitting.fit(
             network,

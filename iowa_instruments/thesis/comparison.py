@@ -58,7 +58,7 @@ def compare(dataset: Dataset, settings: Settings, run: Path, *, relative: bool) 
 
 def _train(build: Callable[[], keras.Model], dataset: Dataset, run: Path, described: dict[str, Any], task: str) -> None:
     training.begin(run, described)
-    with training.devices():
+    with training.devices(fitting.BATCH):
         network = build()
         history = fitting.fit(network, dataset, run=run, seed=described["seed"], epochs=described["epochs"])
     measure, take = ("r2", analysis.pitch_r2) if task == "pitch" else ("accuracy", analysis.frame_accuracy)

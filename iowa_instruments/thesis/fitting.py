@@ -29,7 +29,8 @@ def fit(
         target, loss, metrics = "instrument", "sparse_categorical_crossentropy", ["accuracy"]
     else:
         target, loss, metrics = "midi", "mean_squared_error", []
-    network.compile("adam", loss, metrics=metrics, steps_per_execution=32)
+    alone = network.distribute_strategy.num_replicas_in_sync == 1  # Keras cannot loop over steps on several devices
+    network.compile("adam", loss, metrics=metrics, steps_per_execution=32 if alone else 1)
     learn, validate = dataset.frames("train"), dataset.frames("validation")
     count, learn = len(learn.x), with_shifts(learn) if shifts else learn
     options = tf.data.Options()

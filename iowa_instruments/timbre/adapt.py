@@ -112,7 +112,7 @@ def train(folder: Path, run: Path, settings: Settings) -> str:
         audio.load(name, rate=RATE)
     training.begin(run, {**asdict(settings), "recordings": learn})
     keras.utils.set_random_seed(settings.seed)
-    with training.devices():
+    with training.devices(base.BATCH):
         network = _from_shipped(len(learn))
         history = base.fit(network, partial(example, recordings=recordings), settings, run)
     config, exported = base.describe(list(learn), settings), model.from_waveform(network)

@@ -114,7 +114,7 @@ def train(data: Path, run: Path, settings: Settings) -> None:
     training.begin(run, asdict(settings))
     sources = material(data, settings)
     keras.utils.set_random_seed(settings.seed)
-    with training.devices():
+    with training.devices(BATCH):
         network = model.network(len(INSTRUMENTS))
         history = fit(network, partial(examples.example, material=sources), settings, run)
     export.finish(run, model.from_waveform(network), describe(list(INSTRUMENTS), settings), history)

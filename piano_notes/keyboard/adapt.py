@@ -143,7 +143,7 @@ def train(folder: Path, run: Path, settings: Settings) -> str:
     take, tests, what = read(folder, np.random.default_rng(settings.seed))
     training.begin(run, {**asdict(settings), "recordings": batch.recordings(folder)})
     keras.utils.set_random_seed(settings.seed)
-    with training.devices():
+    with training.devices(settings.batch):
         network = model.network()
         network.set_weights(keras.saving.load_model(PRETRAINED / "model.keras").get_weights())
         history = base.fit(network, partial(_chunk, take), settings, run)

@@ -117,7 +117,7 @@ def train(data: Path, run: Path, settings: Settings) -> None:
     training.begin(run, asdict(settings))
     make = partial(examples.chunk, material(data, settings))
     keras.utils.set_random_seed(settings.seed)
-    with training.devices():
+    with training.devices(settings.batch):
         network = model.network()
         history = fit(network, make, settings, run)
     results = {"weights": network.count_params(), **history[-1]}

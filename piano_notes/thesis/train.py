@@ -1,5 +1,6 @@
 """Run one experiment: train on its dataset, test, draw and export."""
 
+import math
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
@@ -94,7 +95,7 @@ def _fit(
             examples = time_shifted(examples, np.random.default_rng([experiment.seed, epoch]))
         return examples.batch(experiment.batch)
 
-    with training.devices():
+    with training.devices(math.gcd(*(min(experiment.batch, len(part)) for part in (learn, validate)))):
         network = compiled(experiment, experiment.epochs * -(-len(learn) // experiment.batch))
         history = training.fit(network, epoch_data, validate.batch(experiment.batch), run=run, epochs=experiment.epochs)
     return network.get_weights(), history

@@ -17,7 +17,6 @@ from shared import audio, export, runtime, training
 from shared.backend import keras, tf
 from shared.errors import InputError
 
-
 ON_TWO_DEVICES = """
 import importlib, sys
 from shared import training
