@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +70,7 @@ def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str 
             yield block
 
     blocks, thresholds = frames(), Thresholds(**network.config["thresholds"])
-    for first in islice(blocks, 1):  # which is all of a short recording
+    if first := next(blocks, None):  # which is all of a short recording
         thresholds = thresholds.for_clip(len(first["onset"]) / network.frame_rate, float(first["onset"].max()))
         blocks = chain([first], blocks)
     notes = decode(blocks, frame_rate=network.frame_rate, thresholds=thresholds)

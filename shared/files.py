@@ -36,14 +36,19 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_sealed(path: Path, content: bytes) -> None:
     """Write ``content`` with a checksum in the place of its `SEAL`. Only a file whose seal is unbroken is replaced."""
-    if path.is_file() and (old := path.read_bytes()) and old != _sealed(re.sub(_ANY_SEAL, SEAL.encode(), old)):
+    if path.is_file() and (old := path.read_bytes()) and not _is_unchanged(old):
         raise InputError(f"{path}: is not an unchanged output of tonesense, so it is kept. Choose another name")
     with replacing(path) as partial:
-        partial.write_bytes(_sealed(content) or content)
+        partial.write_bytes(_sealed(content))
 
 
 def _sealed(content: bytes) -> bytes:
-    return content.replace(SEAL.encode(), b"tonesense %08x" % zlib.crc32(content)) * (SEAL.encode() in content)
+    return content.replace(SEAL.encode(), b"tonesense %08x" % zlib.crc32(content))
+
+
+def _is_unchanged(content: bytes) -> bool:
+    blank, seals = re.subn(_ANY_SEAL, SEAL.encode(), content)
+    return seals > 0 and _sealed(blank) == content
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
