@@ -16,7 +16,7 @@ RATE = 44_100
 TUNING = ("bach-1", "chopin-1", "schubert-1", "schumann-1")
 HELD_OUT_PIANO = "upright-kw"
 # The held-out noise has no cafe or office. These are its nearest: a street, a talker, machines and clocks.
-_EVERYDAY = ("city", "speech", "helicopter", "clock", "coffee", "train")
+_EVERYDAY = ("city", "speech", "helicopter", "clock", "coffee", "blanket-train")
 Clips = Iterator[tuple[np.ndarray, np.ndarray]]  # a sound, and its score
 
 

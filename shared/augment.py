@@ -45,7 +45,7 @@ def transpose(sound: np.ndarray, semitones: float, *, length: int | None = None)
     """Play faster or slower, giving at most ``length`` samples."""
     ratio = 2 ** (semitones / 12)
     source = sound if length is None else sound[: int(length * ratio) + 2]
-    return soxr.resample(source, ratio, 1, quality="LQ")[:length]
+    return soxr.resample(source, ratio, 1, quality="HQ")[:length]
 
 
 def loop(rng: Generator, sound: np.ndarray, length: int) -> np.ndarray:
@@ -78,8 +78,11 @@ def equalise(rng: Generator, sound: np.ndarray, *, rate: int, depth: float, band
     return fft.irfft(fft.rfft(sound, size) * response, size)[: len(sound)]
 
 
-def room_response(rng: Generator, measured: Sequence[np.ndarray], *, rate: int) -> np.ndarray:
-    """A measured room at a random size, or a synthetic one between a cupboard and a concert hall."""
+def room_response(rng: Generator, measured: Sequence[np.ndarray], *, rate: int, wettest: float = 7) -> np.ndarray:
+    """A measured room at a random size, or a synthetic one between a cupboard and a concert hall.
+
+    Its reverberation is at most ``wettest`` dB above the direct sound.
+    """
     if measured and rng.random() < 0.35:
         tail = transpose(pick(rng, measured), rng.uniform(-5, 5))
     else:
@@ -90,7 +93,7 @@ def room_response(rng: Generator, measured: Sequence[np.ndarray], *, rate: int) 
         tail = dark * np.exp(-6.9 * time / seconds) + 0.5 * bright * np.exp(-6.9 * time / seconds * rng.uniform(1.2, 3))
         tail[: int(rng.uniform(0.002, 0.025) * rate)] = 0
         tail[rng.integers(rate // 500, rate // 16, 8)] += rng.normal(0, 4, 8)
-    response = tail * (gain(rng.uniform(-14, 7)) / (rms(tail) * len(tail) ** 0.5))
+    response = tail * (gain(rng.uniform(-14, wettest)) / (rms(tail) * len(tail) ** 0.5))
     response[0] += 1
     return response
 

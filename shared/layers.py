@@ -49,6 +49,29 @@ class TimeConv(layers.Layer):
 
 
 @keras.saving.register_keras_serializable("tonesense")
+class PlaneConv(layers.Layer):
+    """`keras.layers.Conv2D` with "same" padding, whose kernel is stored as a matrix like that of `TimeConv`."""
+
+    def __init__(self, units: int, size: Sequence[int], strides: Sequence[int], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = units
+        self.size = tuple(size)
+        self.strides = tuple(strides)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "units": self.units, "size": self.size, "strides": self.strides}
+
+    def build(self, shape: Any) -> None:
+        rows = self.size[0] * self.size[1] * shape[-1]
+        self.kernel = self.add_weight((rows, self.units), "he_normal", name="kernel")
+        self.bias = self.add_weight((self.units,), "zeros", name="bias")
+
+    def call(self, x: Any) -> Any:
+        kernel = ops.reshape(self.kernel, (*self.size, -1, self.units))
+        return ops.conv(x, kernel, self.strides, padding="same") + self.bias
+
+
+@keras.saving.register_keras_serializable("tonesense")
 class Combs(layers.Layer):
     """Each of the lowest ``keys`` semitones of (batch, frames, semitones, channels) weighs others at fixed distances.
 

@@ -10,6 +10,8 @@ from scipy import signal
 
 from shared.augment import add, equalise, gain, log_uniform, loop, pick, reverberate, rms, room_response, transpose
 
+_MAINS_HERTZ = (50, 60, 100, 120)
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -19,6 +21,7 @@ class Sources:
     everyday: Sequence[np.ndarray] = ()
     effects: Sequence[np.ndarray] = ()
     speech: Sequence[np.ndarray] = ()
+    tones: bool = True  # whether made-up beeps and hums count as noise
 
 
 def background(
@@ -31,12 +34,13 @@ def background(
         (sources.effects, 0.08, _scattered),
         (sources.speech, 0.08, _babble),
     )
+    if sources.tones:
+        synthetic = (hiss, _hum, _hum, _voices, _voices, _knocks, _knocks, _beeps)
+    else:
+        synthetic = (hiss, hiss, _mains, _voices, _voices, _voices, _knocks, _knocks)
     kinds: list[tuple[Callable[[], np.ndarray], float]] = [
         *((partial(make, rng, sounds, length), share) for sounds, share, make in groups if sounds),
-        *(
-            (partial(make, rng, length, rate), 0.045)
-            for make in (hiss, _hum, _hum, _voices, _voices, _knocks, _knocks, _beeps)
-        ),
+        *((partial(make, rng, length, rate), 0.045) for make in synthetic),
     ]
     mix = np.zeros(length, np.float32)
     for _ in range(rng.choice([1, 1, 1, 2, 2, 3])):
@@ -90,26 +94,34 @@ def _babble(rng: Generator, sentences: Sequence[np.ndarray], length: int) -> np.
     return np.sum([talker * (rng.uniform(0.3, 1) / rms(talker)) for talker in talkers], axis=0)
 
 
-def _wander(rng: Generator, length: int, step: float) -> np.ndarray:
+def wander(rng: Generator, length: int, step: float) -> np.ndarray:
     """A random curve of about unit size, with a new value every ``step`` samples."""
     knots = rng.standard_normal(int(length / step) + 2)
     return np.interp(np.arange(length) / step, np.arange(len(knots)), knots)
 
 
-def _tone(hertz: np.ndarray, partials: np.ndarray, rate: int) -> np.ndarray:
+def tone(hertz: np.ndarray, partials: np.ndarray, rate: int) -> np.ndarray:
     """A periodic sound that follows a pitch curve, with the given partial amplitudes."""
     partials = partials[: max(1, int(rate / 2 / hertz.max()))]
     table = np.fft.irfft(np.concatenate([[0], partials]) * -1j, 8192).astype(np.float32)
     return table[(np.cumsum(hertz) * (8192 / rate)).astype(np.int64) & 8191] / rms(table)
 
 
+def _mains(rng: Generator, length: int, rate: int) -> np.ndarray:
+    return _drone(rng, rng.choice(_MAINS_HERTZ), length, rate)
+
+
 def _hum(rng: Generator, length: int, rate: int) -> np.ndarray:
     """Mains, a fan or an engine."""
-    pitch = rng.choice([50, 60, 100, 120, log_uniform(rng, 25, 900), log_uniform(rng, 25, 900)])
-    hertz = pitch * np.exp(_wander(rng, length, rate * rng.uniform(0.3, 3)) * rng.choice([0, 0.003, 0.05]))
-    swell = np.exp(_wander(rng, length, rate * log_uniform(rng, 0.1, 2)) * rng.uniform(0, 0.6))
+    pitch = rng.choice([*_MAINS_HERTZ, log_uniform(rng, 25, 900), log_uniform(rng, 25, 900)])
+    return _drone(rng, pitch, length, rate)
+
+
+def _drone(rng: Generator, pitch: float, length: int, rate: int) -> np.ndarray:
+    hertz = pitch * np.exp(wander(rng, length, rate * rng.uniform(0.3, 3)) * rng.choice([0, 0.003, 0.05]))
+    swell = np.exp(wander(rng, length, rate * log_uniform(rng, 0.1, 2)) * rng.uniform(0, 0.6))
     partials = rng.random(40) ** 3 / np.arange(1, 41) ** rng.uniform(0.3, 1.5)
-    return (_tone(hertz, partials, rate) * swell).astype(np.float32) + hiss(rng, length, rate) * rng.uniform(0, 1)
+    return (tone(hertz, partials, rate) * swell).astype(np.float32) + hiss(rng, length, rate) * rng.uniform(0, 1)
 
 
 def _voices(rng: Generator, length: int, rate: int) -> np.ndarray:
@@ -119,11 +131,11 @@ def _voices(rng: Generator, length: int, rate: int) -> np.ndarray:
         pitch, at, loudness = log_uniform(rng, 85, 330), int(rng.uniform(-0.1, 0.1) * length), rng.uniform(0.3, 1)
         while at < length:
             size = int(log_uniform(rng, 0.07, 0.45) * rate)
-            hertz = pitch * np.exp(rng.normal(0, 0.13) + _wander(rng, size, 0.12 * rate) * rng.uniform(0.015, 0.09))
+            hertz = pitch * np.exp(rng.normal(0, 0.13) + wander(rng, size, 0.12 * rate) * rng.uniform(0.015, 0.09))
             harmonics = hertz.mean() * np.arange(1, 50)
             formants = rng.uniform([250, 900, 2300], [850, 2300, 3400])[:, None]
             partials = (1 / (1 + ((harmonics - formants) / 90) ** 2)).sum(axis=0) + 0.04
-            syllable = _tone(hertz, partials / np.arange(1, 50), rate)
+            syllable = tone(hertz, partials / np.arange(1, 50), rate)
             if rng.random() < 0.2:
                 syllable = 0.2 * np.diff(rng.standard_normal(size + 1, np.float32))
             shape = np.abs(np.sin(np.pi * np.linspace(0, 1, size) ** rng.uniform(0.4, 1))) ** rng.uniform(0.4, 1.5)
@@ -157,7 +169,7 @@ def _beeps(rng: Generator, length: int, rate: int) -> np.ndarray:
     for _ in range(rng.integers(1, 4)):
         size = int(log_uniform(rng, 0.06, 0.9) * rate)
         hertz = log_uniform(rng, 300, 4000) * np.exp(np.linspace(0, rng.choice([0, rng.uniform(-0.5, 0.5)]), size))
-        beep = _tone(hertz, rng.random(rng.choice([1, 1, 3, 9])) + 0.1, rate) * signal.windows.tukey(
+        beep = tone(hertz, rng.random(rng.choice([1, 1, 3, 9])) + 0.1, rate) * signal.windows.tukey(
             size, rng.uniform(0.02, 0.5)
         )
         for at in rng.integers(length, size=rng.integers(1, 5)):

@@ -3,7 +3,8 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -44,9 +45,18 @@ def synthesise(soundfont: Path, score: pretty_midi.PrettyMIDI, *, rate: int) -> 
     return sound
 
 
-def samples(soundfont: Path, *, label: str, program: int, keys: Sequence[int], seconds: int, rate: int) -> list[Sample]:
-    """Each key of one program (0 to 127) at three dynamics. Keys that the soundfont leaves silent are skipped."""
-    wanted = [(key, dynamic) for key in keys for dynamic in DYNAMICS]
+def samples(
+    soundfont: Path,
+    *,
+    label: str,
+    program: int,
+    keys: Sequence[int],
+    seconds: int,
+    rate: int,
+    dynamics: Iterable[str] = DYNAMICS,
+) -> list[Sample]:
+    """Each key of one program (0 to 127) at each dynamic. Keys that the soundfont leaves silent are skipped."""
+    wanted = list(product(keys, dynamics))
     score, instrument, slot = pretty_midi.PrettyMIDI(), pretty_midi.Instrument(program), seconds + 1
     score.instruments.append(instrument)
     for i, (key, dynamic) in enumerate(wanted):

@@ -64,11 +64,11 @@ class Spectrogram(layers.Layer):
         return ops.matmul(power, pitch_bank(bins, size, self.rate))
 
 
-def pitch_bank(bins: np.ndarray, size: int, rate: int) -> np.ndarray:
+def pitch_bank(bins: np.ndarray, size: int, rate: int, semitones: int = SEMITONES) -> np.ndarray:
     """Weights from `hann_power`'s columns to pitch bins. They interpolate in the bass, and add up the treble."""
-    centres = frequency(LOWEST_KEY + (np.arange(SEMITONES * BINS_PER_SEMITONE) - 1) / BINS_PER_SEMITONE)[:, None]
+    centres = frequency(LOWEST_KEY + (np.arange(semitones * BINS_PER_SEMITONE) - 1) / BINS_PER_SEMITONE)[:, None]
     step = rate / size
     widths = np.maximum(centres * (2 ** (1 / 12 / BINS_PER_SEMITONE) - 1), step)
     weights = np.maximum(0, 1 - np.abs(np.arange(size // 2 + 1) * step - centres) / widths)
     weights[:, :2] = 0  # a DC offset lands here
-    return (weights / np.bincount(bins))[:, bins].T.astype("float32")
+    return (weights[:, bins] / np.bincount(bins)[bins]).T.astype("float32")

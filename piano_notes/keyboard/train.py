@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,6 @@ THRESHOLDS = {
     "file": Thresholds(onset=0.55, sure=0.65, alone=0.88),
     "live": Thresholds(onset=0.6, sure=0.6, alone=0, release=0.6),
 }
-_MISLABELLED = ("Piano.ff.A0", "Piano.ff.Bb0", "Piano.ff.B0")  # Iowa's, which sound above their names
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ QUICK = {"epochs": 2, "takes": 4, "repeats": 1, "batch": 2, "validation_takes": 
 def material(data: Path, settings: Settings) -> examples.Material:
     corpus = Corpus(data, rate=RATE)
     entries = without(corpus.select("note", label="Piano"), settings.hold_out)
-    samples = corpus.samples(entry for entry in entries if PurePosixPath(entry.path).stem not in _MISLABELLED)
+    samples = corpus.samples(entries)
     keys = range(LOWEST_KEY, HIGHEST_KEY + 1, 3)
     for path in settings.soundfonts:
         samples += soundfont.samples(Path(path), label="Piano", program=0, keys=keys, seconds=5, rate=RATE)

@@ -15,6 +15,11 @@ def test_a_loop_leaves_nothing_dry(available, length):
     assert looped.min() >= 1
 
 
+def test_transposing_keeps_the_treble():
+    sound = np.sin(2 * np.pi * 7000 * np.arange(16_000) / 16_000, dtype=np.float32)
+    assert augment.rms(augment.transpose(sound, -0.2)[1000:-1000]) == pytest.approx(0.5**0.5, rel=0.02)
+
+
 def test_noise_is_set_against_the_held_note():
     sound = np.concatenate([np.ones(100), np.zeros(900)])
     mixed = augment.with_noise(sound, np.full(1000, 7.0), snr=20, during=slice(0, 100))
