@@ -15,18 +15,24 @@ CONTEXT = 160  # frames either side that the longest window and the resampling f
 SILENT = 0.1  # standard deviation over a scaled frame's bins
 BELOW, RELATIVE_BINS = 2, 86
 SHIFTS = (-2, -1, 0, 1, 2)
+OVERSAMPLING = 2
+_LONGEST_FFT = 512 * HOP  # that of the lowest octave
 
 
-def transform(sound: np.ndarray) -> np.ndarray:
-    """Samples at `RATE` to magnitudes (frames, 216). A sine of amplitude 1 reads about 1 in any bin."""
+def transform(sound: np.ndarray, *, oversampling: int = OVERSAMPLING) -> np.ndarray:
+    """Samples at `RATE` to magnitudes (frames, 216). A sine of amplitude 1 reads about 1 in any bin.
+
+    librosa 0.11 halves the rate for each octave, and its filter would then take the two highest bins of each with it.
+    So the rate is first raised by putting zeros between the samples, which changes nothing below the Nyquist limit.
+    Runs whose ``config.json`` states no ``oversampling`` learned from frames without it.
+    """
     frames = 1 + len(sound) // HOP
-    sound = np.pad(sound, (0, max(0, 512 * HOP - len(sound))))  # the lowest octave's FFT size
-    settings: dict[str, Any] = {"sr": RATE, "window": _root_blackman_harris}
-    spectrum = librosa.cqt(
-        sound, hop_length=HOP, fmin=LOWEST_HZ, n_bins=BINS, bins_per_octave=PER_OCTAVE, scale=False, **settings
-    )
-    frequencies = librosa.cqt_frequencies(BINS, fmin=LOWEST_HZ, bins_per_octave=PER_OCTAVE)
-    lengths, _ = librosa.filters.wavelet_lengths(freqs=frequencies, **settings)
+    raised = np.zeros(oversampling * max(len(sound), _LONGEST_FFT), sound.dtype)
+    raised[: oversampling * len(sound) : oversampling] = oversampling * sound
+    settings: dict[str, Any] = {"sr": oversampling * RATE, "window": _root_blackman_harris}
+    bins: dict[str, Any] = {"fmin": LOWEST_HZ, "n_bins": BINS, "bins_per_octave": PER_OCTAVE}
+    spectrum = librosa.cqt(raised, hop_length=oversampling * HOP, scale=False, **bins, **settings)
+    lengths, _ = librosa.filters.wavelet_lengths(freqs=librosa.cqt_frequencies(**bins), **settings)
     return (2 * np.abs(spectrum.T[:frames]) / lengths).astype(np.float32)
 
 

@@ -1,8 +1,11 @@
 """From the chosen notes to labelled frames (section 4.1.2)."""
 
+import functools
 import hashlib
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +16,12 @@ from tqdm import tqdm
 from iowa_instruments.instruments import INSTRUMENTS
 from iowa_instruments.thesis import cqt, selection
 from iowa_instruments.thesis.experiments import Settings
-from shared.corpus import Corpus, Entry
+from shared import audio
+from shared.corpus import Corpus, Entry, trim_note
 from shared.errors import InputError
 from shared.files import replacing
 
 LABELS = tuple(INSTRUMENTS)
-_CACHE_VERSION = 1  # raise it when `cqt.transform` or `Corpus.note` changes
 
 
 @dataclass(frozen=True)
@@ -110,9 +113,15 @@ def _scale(spectra: Sequence[np.ndarray]) -> float:
     return float(scale)
 
 
+@functools.cache
+def _recipe() -> bytes:
+    """Whatever decides a file's CQT, so that a cache from other code or other libraries is never used."""
+    code = [inspect.getsource(part) for part in (cqt, audio, trim_note, Corpus)]
+    return " ".join([*code, *map(version, ("librosa", "soxr", "av"))]).encode()
+
+
 def _cached_cqt(corpus: Corpus, entry: Entry, cache: Path) -> np.ndarray:
-    recipe = f"{_CACHE_VERSION} {cqt.RATE} {cqt.HOP} {cqt.BINS} {cqt.PER_OCTAVE} {cqt.LOWEST_HZ}".encode()
-    path = cache / f"{hashlib.sha256(recipe + (corpus.folder / entry.path).read_bytes()).hexdigest()}.npy"
+    path = cache / f"{hashlib.sha256(_recipe() + (corpus.folder / entry.path).read_bytes()).hexdigest()}.npy"
     if not path.exists():
         with replacing(path) as partial:
             np.save(partial, cqt.transform(corpus.note(entry)))

@@ -74,6 +74,7 @@ def finish(
         "rate": cqt.RATE,
         "hop": cqt.HOP,
         "context": [cqt.CONTEXT, cqt.CONTEXT],
+        "oversampling": cqt.OVERSAMPLING,
         "scale": dataset.scale,
         "labels": labels,
         "training": results["settings"],

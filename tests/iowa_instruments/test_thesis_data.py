@@ -1,9 +1,11 @@
 from collections import Counter
 
+import librosa
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal.windows import blackmanharris
 
 from iowa_instruments.thesis import cqt, dataset, selection
 from iowa_instruments.thesis.experiments import Settings
@@ -46,6 +48,22 @@ def test_a_tone_reads_its_amplitudes_at_its_harmonics(midi):
     relative = cqt.relative(frames, midi)
     assert relative.shape == (441, 86)
     assert relative[220, [2, 26, 50]] == pytest.approx([0.5, 0, 0.25], abs=0.01)
+
+
+@pytest.mark.parametrize("place", range(cqt.PER_OCTAVE))
+def test_a_sine_reads_1_in_each_of_the_216_bins(place):
+    bins = np.arange(place, cqt.BINS, cqt.PER_OCTAVE)  # one in each octave, which are too far apart to meet
+    hertz = cqt.LOWEST_HZ * 2 ** (bins / cqt.PER_OCTAVE)
+    sound = np.sin(2 * np.pi * np.outer(np.arange(2 * cqt.RATE) / cqt.RATE, hertz)).sum(axis=1)
+    assert cqt.transform(sound.astype(np.float32))[200:240, bins].mean(axis=0) == pytest.approx(1, abs=0.03)
+
+
+def test_a_stored_run_gets_librosas_frames_at_the_thesis_rate():
+    sound = np.random.default_rng(0).normal(size=3 * cqt.RATE).astype(np.float32)
+    settings = {"hop_length": 128, "fmin": 27.5, "n_bins": 216, "bins_per_octave": 24, "scale": False}
+    stored = np.abs(librosa.cqt(sound, sr=28_160, window=lambda n: blackmanharris(n, sym=False) ** 0.5, **settings)).T
+    scales = cqt.transform(sound, oversampling=1) / stored
+    np.testing.assert_allclose(scales / scales[0], 1, rtol=1e-4)
 
 
 def test_shifts_bring_in_zeros():
