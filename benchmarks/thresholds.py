@@ -10,7 +10,7 @@ from benchmarks import piano_sets as sets
 from benchmarks.piano import chords_in_rain, exact, mean
 from piano_notes.matching import as_score
 from piano_notes.notes import Thresholds, decode
-from piano_notes.recognition import PRETRAINED
+from piano_notes.recognition import KEYBOARD, PRETRAINED
 from shared import audio, noise, runtime, tables
 from shared.corpus import Corpus
 
@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, default=PRETRAINED, help="a run (default: the shipped model)")
     parser.add_argument("--live", action="store_true", help="the live stage")
     arguments = parser.parse_args()
-    model = runtime.load(arguments.model, kinds=("keyboard",), live=arguments.live)
+    model = runtime.load(arguments.model, kinds=KEYBOARD, live=arguments.live)
     frames = {
         name: [(list(model.frames([x])), score) for x, score in clips]
         for name, clips in material(arguments.data).items()

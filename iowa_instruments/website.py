@@ -4,12 +4,11 @@ import re
 from urllib.parse import unquote, urljoin, urlsplit
 
 import pretty_midi
-import requests
 from bs4 import BeautifulSoup
 
 from iowa_instruments.instruments import INSTRUMENTS
 from shared.corpus import Entry
-from shared.download import TIMEOUT
+from shared.download import get
 from shared.errors import InputError
 
 SITE = "https://theremin.music.uiowa.edu/"
@@ -33,8 +32,7 @@ def notes(site: str) -> list[Entry]:
 
 def _links(page: str) -> list[str]:
     """Those to AIFF files on the page's own host."""
-    response = requests.get(page, timeout=TIMEOUT)
-    response.raise_for_status()
+    response = get(page)
     targets = [str(a["href"]).strip() for a in BeautifulSoup(response.content, "html.parser").select("a[href]")]
     urls = [urljoin(response.url, target) for target in targets if target.endswith((".aif", ".aiff"))]
     return [url for url in urls if urlsplit(url).hostname == urlsplit(response.url).hostname]

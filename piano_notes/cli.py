@@ -11,8 +11,10 @@ from typing import Any
 from piano_notes import evaluation, pairs, rhythm
 from piano_notes.recognition import PRETRAINED, load_model, recognize
 from piano_notes.thesis import commands as thesis_commands
+from piano_notes.thesis.classes import is_sampled
 from piano_notes.transcription import Transcription
 from shared import analysing, batch, commands, metrics, outputs, tables
+from shared.receipts import Output
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +22,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     _add_recognize(subcommands.add_parser("recognize", help="find the notes and chords in recordings"))
     _add_listen(subcommands.add_parser("listen", help="show the keys while someone plays"))
 
-    commands.add_download_command(subcommands, lambda entry: entry.kind != "note" or entry.label == "Piano")
+    commands.add_download_command(
+        subcommands,
+        for_model=lambda entry: entry.kind != "note" or entry.label == "Piano",
+        for_thesis=lambda entry: entry.label == "rain" or is_sampled(entry),
+    )
     models = subcommands.add_parser("train", help="train a model").add_subparsers(required=True, metavar="MODEL")
     own = "your piano, from recordings with MIDI files of the same name, or from single notes named as C4.wav"
     commands.add_shipped_model(models, "keyboard", "piano_notes.keyboard", help="the shipped 88-key model", own=own)
@@ -53,7 +59,8 @@ def _add_listen(parser: ArgumentParser) -> None:
     parser.add_argument("--device", metavar="NAME", help="a microphone's number, or part of its name")
     parser.add_argument("--list-devices", action="store_true", help="show the microphones and exit")
     parser.add_argument("--json", action="store_true", help="print a line of JSON per event, in place of the keyboard")
-    parser.add_argument("--midi", metavar="FILE", help="save the take as a new .mid file, also on Ctrl-C")
+    parser.add_argument("--midi", metavar="FILE", help="keep the take in a new .mid file, however it ends")
+    commands.add_force_option(parser)
     commands.add_model_option(parser)
     parser.set_defaults(handler=_listen)
 
@@ -72,14 +79,22 @@ def _recognize(arguments: Namespace) -> int:
     if arguments.musicxml:
         import_module("piano_notes.notation")  # so that a missing extra is named before any work
     beat = {"tempo": arguments.tempo, "time_signature": arguments.time_signature}
-    writers: dict[str, tuple[tuple[str, ...], analysing.Writer]] = {
-        "midi": (outputs.MIDI, partial(Transcription.write_midi, **beat)),
-        "musicxml": (outputs.MUSICXML, partial(Transcription.write_musicxml, **beat)),
-        "plot": (outputs.PLOT, analysing.write_plot),
-    }
-    header, settings = ("start", "end", "midi", "name", "velocity"), [load_model(arguments.model).fingerprint, beat]
-    job = analysing.Job(partial(recognize, model=arguments.model), writers, header, _rows, settings)
+    job = analysing.Job(
+        "recognize",
+        partial(recognize, model=arguments.model),
+        writers={
+            "midi": analysing.Writer(outputs.MIDI, partial(_write, Transcription.write_midi, beat)),
+            "musicxml": analysing.Writer(outputs.MUSICXML, partial(_write, Transcription.write_musicxml, beat)),
+            "plot": analysing.PLOT,
+        },
+        tables={"csv": analysing.Table(("start", "end", "midi", "name", "velocity"), _rows)},
+        settings=[load_model(arguments.model).fingerprint, beat],
+    )
     return analysing.run(arguments, job)
+
+
+def _write(method: Callable[..., None], beat: dict[str, Any], result: Transcription, output: Output) -> None:
+    method(result, output.path, force=output.force, **beat)
 
 
 def _rows(result: Transcription) -> list[tuple[Any, ...]]:
@@ -94,13 +109,13 @@ def _listen(arguments: Namespace) -> None:
     else:
         source = {"piped": bool(arguments.input), "rate": arguments.rate, "device": arguments.device}
         take = outputs.single(arguments.midi, outputs.MIDI)
-        listen.listen(**source, model=arguments.model, as_json=arguments.json, take=take)
+        listen.listen(**source, model=arguments.model, as_json=arguments.json, path=take, force=arguments.force)
 
 
 def _evaluate(arguments: Namespace) -> int:
     if pairs.has_midi(arguments.folder):
         return _evaluate_pairs(arguments)
-    (plot,) = outputs.per_input(["confusion"], arguments.plot, outputs.PLOT)
+    plot = commands.confusion_plot(arguments, "piano-notes evaluate --plot")
     scores = evaluation.evaluate(arguments.folder, model=arguments.run)
     text = f"Accuracy {scores['accuracy']:.2%} on {tables.count(scores['count'], 'clip')}"
     if rows := [(played, heard, str(count)) for played, heard, count in metrics.mistakes(scores["confusion"])[:10]]:
@@ -113,20 +128,21 @@ def _evaluate(arguments: Namespace) -> int:
 
 def _evaluate_pairs(arguments: Namespace) -> int:
     """A pair that fails is named and left out, and the status is 1."""
-    from piano_notes import matching
+    from piano_notes import pair_evaluation
 
     load_model(arguments.run)
     found = pairs.find(arguments.folder, split="test")
-    plots = dict(
-        zip(found, outputs.per_input([str(p.audio) for p in found], arguments.plot, outputs.PLOT), strict=True)
-    )
+    plots = {}
+    if arguments.plot is not None:
+        names = [str(pair.audio) for pair in found]
+        planned = outputs.plan(
+            names, arguments.plot, outputs.PLOT, "piano-notes evaluate --plot", force=arguments.force
+        )
+        outputs.check(names, planned)
+        plots = dict(zip(found, planned, strict=True))
 
     def measure(pair: pairs.Pair) -> dict[str, Any]:
-        take = recognize(pair.audio, model=arguments.run)
-        truth, notes = pair.score(take.duration), matching.as_score(take.notes)
-        if plot := plots[pair]:
-            commands.save_plot(matching.draw(truth, notes, title=pair.audio.name), plot)
-        return {"file": str(pair.audio), **matching.measure(truth, notes)}
+        return pair_evaluation.measure(pair, model=arguments.run, plot=plots.get(pair))
 
     rows = []
     for row in batch.spread(measure, found, jobs=1):
@@ -135,5 +151,5 @@ def _evaluate_pairs(arguments: Namespace) -> int:
         else:
             commands.report(row)
     if rows:
-        commands.show(json.dumps(matching.summary(rows)) if arguments.json else matching.text(rows))
+        commands.show(json.dumps(pair_evaluation.summary(rows)) if arguments.json else pair_evaluation.text(rows))
     return int(len(rows) < len(found))

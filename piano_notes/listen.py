@@ -4,59 +4,61 @@ import json
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
 
-from piano_notes import midi
 from piano_notes.display import Display
-from piano_notes.live import Event, Listener, as_notes
-from shared import commands, tables
+from piano_notes.live import Event, Listener
+from piano_notes.take import Take
+from shared import commands
 from shared.errors import InputError
 
 _BLOCK_SECONDS = 0.01
+_Arrival = tuple[np.ndarray, float, bool]  # a block, when it was recorded, and whether input was lost before it
 
 
 def listen(
-    *, piped: bool, rate: int | None, device: str | None, model: Path | None, as_json: bool, take: Path | None
+    *,
+    piped: bool,
+    rate: int | None,
+    device: str | None,
+    model: Path | None,
+    as_json: bool,
+    path: Path | None,
+    force: bool,
 ) -> None:
-    """Until the input ends, or Ctrl-C. The take is saved however it stops."""
-    if take:  # a take cannot be played again, so its place is checked first
-        if take.exists():
-            raise InputError(f"{take}: exists, and may hold an earlier take. Choose another name")
-        midi.write([], take)
-        take.unlink()
-    rate = rate or (44_100 if piped else int(_device(device)["default_samplerate"]))
-    listener, kept = Listener(rate, model=model), list[Event]()
+    """Until the input ends, or Ctrl-C. With a ``path``, the take is kept there however it stops."""
+    with _stop_requests() as stop, Take(path, force=force) if path else nullcontext() as take:
+        rate = rate or (44_100 if piped else int(_device(device)["default_samplerate"]))
+        listener = Listener(rate, model=model)
+        with Display(silent=as_json) as display:
 
-    with Display(silent=as_json) as display, _stop_requests() as stop:
+            def show(events: list[Event]) -> None:
+                if take:  # first, since the terminal may be gone
+                    take.events += events
+                display.update(events)
+                if as_json and events and not commands.show("\n".join(json.dumps(e.to_dict()) for e in events)):
+                    stop.set()
 
-        def show(events: list[Event]) -> None:
-            kept.extend(events if take else ())
-            display.update(events)
-            if as_json and events and not commands.show("\n".join(json.dumps(event.to_dict()) for event in events)):
-                stop.set()
-
-        try:
-            for block in _standard_input(rate) if piped else _microphone(device, rate):
-                with stop.deferred():
-                    show(listener.push(block))
-                if stop.is_set():
-                    break
-        except KeyboardInterrupt:
-            pass
-        finally:
-            with stop.deferred():
-                last = listener.finish()
-                if take and (kept or last or not sys.exception()):  # first, since the terminal may be gone
-                    midi.write(as_notes(kept + last), take, live=True)
-                show(last)
-    if take:
-        print(f"Saved {tables.count(len(kept) // 2, 'note')} in {take}", file=sys.stderr)
+            try:
+                for block in _standard_input(rate) if piped else _microphone(device, rate):
+                    with stop.deferred():
+                        show(listener.push(block))
+                    if stop.is_set():
+                        break
+            except KeyboardInterrupt:
+                pass
+            finally:
+                stop.busy = True  # nothing interrupts the saving
+                show(listener.finish())
 
 
 def devices() -> str:
@@ -88,7 +90,7 @@ class _Stop(threading.Event):
 @contextmanager
 def _stop_requests() -> Iterator[_Stop]:
     stop = _Stop()
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
     earlier = [signal.signal(number, stop.request) for number in numbers]
     try:
         yield stop
@@ -138,16 +140,35 @@ def _device(name: str | None) -> dict[str, Any]:
 
 def _microphone(name: str | None, rate: int) -> Iterator[np.ndarray]:
     """Two channels where there are two, since an interface may have its microphone on either."""
+    sounddevice, device = _sounddevice(), _device(name)
+    arrivals = SimpleQueue[_Arrival]()
 
-    sounddevice, device, blocks = _sounddevice(), _device(name), SimpleQueue[np.ndarray]()
+    def receive(block: np.ndarray, _frames: int, clock: Any, status: Any) -> None:
+        recorded = clock.inputBufferAdcTime or time.monotonic()  # some drivers give no time
+        arrivals.put((block.copy(), recorded, status.input_overflow))
+
     channels, size = min(2, device["max_input_channels"]), int(_BLOCK_SECONDS * rate)
     try:
-        with sounddevice.InputStream(
-            rate, size, device["index"], channels, latency="low", callback=lambda block, *_: blocks.put(block.copy())
-        ):
+        with sounddevice.InputStream(rate, size, device["index"], channels, latency="low", callback=receive):
+            blocks = _with_gaps_filled(iter(partial(arrivals.get, timeout=5), None), rate)
             while True:
-                yield np.concatenate([blocks.get(timeout=5), *(blocks.get() for _ in range(blocks.qsize()))])
+                yield np.concatenate([next(blocks), *islice(blocks, arrivals.qsize())])
     except Empty:
         raise InputError(f"{device['name']}: has stopped giving sound") from None
     except sounddevice.PortAudioError as error:
         raise InputError(f"{device['name']}: {error}. Try another --device or --rate") from error
+
+
+def _with_gaps_filled(arrivals: Iterator[_Arrival], rate: int) -> Iterator[np.ndarray]:
+    """Silence stands in for the sound that a busy computer dropped, so that later notes keep their times."""
+    samples = 0
+    expected = None  # when the next block should have been recorded
+    for block, recorded, overflowed in arrivals:
+        if overflowed and expected is not None:
+            lost = max(0, round((recorded - expected) * rate))
+            print(f"Lost {1000 * lost / rate:.0f} ms of microphone input at {samples / rate:.1f} s", file=sys.stderr)
+            block = np.pad(block, ((lost, 0), (0, 0)))
+            recorded -= lost / rate
+        samples += len(block)
+        expected = recorded + len(block) / rate
+        yield block

@@ -9,7 +9,7 @@ import numpy as np
 
 from piano_notes.keyboard.timing import STEP
 from piano_notes.notes import Change, Note, Thresholds, Tracker
-from piano_notes.recognition import PRETRAINED
+from piano_notes.recognition import KEYBOARD, PRETRAINED
 from shared import runtime
 from shared.audio import LiveInput
 from shared.errors import InputError
@@ -47,10 +47,10 @@ class Listener:
     """
 
     def __init__(self, sample_rate: int, *, model: str | os.PathLike[str] | None = None) -> None:
-        self._network = runtime.load(PRETRAINED if model is None else model, kinds=("keyboard",), live=True)
+        self._network = runtime.load(PRETRAINED if model is None else model, kinds=KEYBOARD, live=True)
         self._input = LiveInput(sample_rate, rate=self._network.rate)
         self._windows = self._network.windows(STEP, runtime.BLOCK_FRAMES)
-        self._tracker = Tracker(Thresholds(**self._network.config["thresholds"]))
+        self._tracker = Tracker(self._network.settings("thresholds", Thresholds))
         self._velocities: dict[int, int] = {}
         self._level, self._strikes, self._finished = 0.0, 0, False
 

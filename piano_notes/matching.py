@@ -58,19 +58,6 @@ def measure(truth: np.ndarray, found: np.ndarray) -> dict[str, Any]:
     }
 
 
-def summary(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Each measure's mean over the recordings, and the rows themselves."""
-    return {**{name: float(np.mean([row[name] for row in rows])) for name in MEASURES}, "files": list(rows)}
-
-
-def text(rows: Sequence[dict[str, Any]]) -> str:
-    mean = {"file": "Mean", "played": "", **summary(rows)}
-    cells = [
-        (tables.printable(r["file"]), str(r["played"]), *(f"{100 * r[m]:.1f}" for m in MEASURES)) for r in [*rows, mean]
-    ]
-    return tables.text(("File", "Notes", *MEASURES.values()), cells, right=range(1, 7))
-
-
 def draw(truth: np.ndarray, found: np.ndarray, *, title: str) -> Figure:
     """A piano roll of the hits, the misses and the false notes, in up to eight rows."""
     played, heard = match(truth, found)

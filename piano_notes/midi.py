@@ -2,32 +2,22 @@
 
 from collections.abc import Sequence
 from io import BytesIO
-from pathlib import Path
 
 import mido
 import numpy as np
 
 from piano_notes import rhythm
 from piano_notes.notes import Note
-from shared.files import SEAL, write_sealed
 
 _TRACK_NAME = "Piano (tonesense)"
 _MOST_TICKS = 9_900_000  # pretty_midi takes a file with ten million for a damaged one
 _LONGEST_TICK = 3200  # microseconds, so that rounding moves a note 1.6 ms at most
 
 
-def write(
-    notes: Sequence[Note],
-    path: Path,
-    *,
-    tempo: float | None = None,
-    time_signature: str | None = None,
-    live: bool = False,
-) -> None:
+def encode(notes: Sequence[Note], *, tempo: float | None = None, time_signature: str | None = None) -> bytes:
     """One piano track with the timing as played, and a tempo for each beat that puts it on the grid.
 
-    At equal times a release comes before a strike, so repeated notes survive. A ``live`` take cannot be made again,
-    so it gets no seal, and nothing will replace it.
+    At equal times a release comes before a strike, so repeated notes survive.
     """
     found = rhythm.estimate(notes, tempo=tempo, time_signature=time_signature)
     beats, lead_in = _beat_times(found, max((note.end for note in notes), default=0))
@@ -47,7 +37,6 @@ def write(
 
     events = [(0, 0, mido.MetaMessage("track_name", name=_TRACK_NAME)), (0, 1, mido.Message("program_change"))]
     events += [(0, 0, signature(lead_in))] * bool(lead_in) + [(lead_in * beat, 0, signature(metre.beats))]
-    events += [] if live else [(0, 0, mido.MetaMessage("text", text=SEAL))]
     changes = np.flatnonzero(np.diff(tempi, prepend=0)).tolist()
     events += [(i * beat, 0, mido.MetaMessage("set_tempo", tempo=int(tempi[i]))) for i in changes]
     for note, start, end in zip(notes, starts.tolist(), np.maximum(ends, starts + 1).tolist(), strict=True):
@@ -58,7 +47,7 @@ def write(
         message.time, now = tick - now, tick
         track.append(message)
     mido.MidiFile(type=0, ticks_per_beat=resolution, tracks=[track]).save(file=(content := BytesIO()))
-    write_sealed(path, content.getvalue())
+    return content.getvalue()
 
 
 def _beat_times(found: rhythm.Rhythm, end: float) -> tuple[np.ndarray, int]:

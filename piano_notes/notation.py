@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from music21 import bar, chord, clef, harmony, instrument, key, layout, metadata, meter, note, stream, tie
@@ -15,7 +14,6 @@ from piano_notes.chords import chord_of
 from piano_notes.notes import Note
 from piano_notes.rhythm import TICKS, Metre
 from piano_notes.voices import LEFT, RIGHT, Written
-from shared.files import SEAL, write_sealed
 
 # The ending of each of our chord symbols as MusicXML's kind of chord. The others are left out of a score.
 _KINDS = {
@@ -73,8 +71,9 @@ def engrave(notes: Sequence[Note], *, title: str, tempo: float | None, time_sign
     return score
 
 
-def write(score: stream.Score, path: Path) -> None:
-    write_sealed(path, GeneralObjectExporter(score).parse() + f"\n<!-- {SEAL} -->\n".encode())
+def encode(score: stream.Score) -> bytes:
+    """As MusicXML."""
+    return GeneralObjectExporter(score).parse()
 
 
 def _clefs(bars: list[list[int]], hand: int) -> Iterator[tuple[int, clef.Clef]]:

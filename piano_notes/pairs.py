@@ -3,32 +3,27 @@
 A score is an array (notes, 4): start and end in seconds, key, velocity.
 """
 
-import csv
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from shared import batch, outputs
+from piano_notes import midi_events
+from shared import batch, outputs, spreadsheets
 from shared.errors import InputError
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY
 
 START, END, KEY, VELOCITY = range(4)
-_SUSTAIN, _DRUMS = 64, 9
+_DRUMS = 9  # the channel, counted from 0
+_SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123  # those above 123 imply it
+_SPLITS = ("train", "validation", "test")
 
 
 @dataclass(frozen=True)
 class Pair:
     audio: Path
     midi: Path
-
-    def score(self, seconds: float) -> np.ndarray:
-        """The MIDI's notes, for a recording of that length."""
-        score = read_midi(self.midi)
-        if len(score) and score[-1, START] > seconds + 1:
-            raise InputError(f"{self.midi}: goes on after {self.audio.name} has ended. They must keep the same time")
-        return score
 
 
 def has_midi(folder: Path) -> bool:
@@ -39,12 +34,12 @@ def splits(folder: Path) -> dict[str, set[Path]]:
     """The recordings of ``train``, ``validation`` and ``test``, in a folder that is laid out as MAESTRO is."""
     found = defaultdict(set)
     for table in sorted(folder.glob("maestro-v*.csv"))[-1:]:
-        with table.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-            rows = csv.DictReader(file, restval="")
-            if not {"split", "audio_filename"} <= set(rows.fieldnames or ()):
-                raise InputError(f"{table}: expected MAESTRO's columns split and audio_filename, between commas")
-            for row in rows:
-                found[row["split"]].add((folder / row["audio_filename"]).with_suffix(""))
+        for number, row in spreadsheets.read(table, ("split", "audio_filename")):
+            if (split := row["split"].lower()) not in _SPLITS:
+                raise InputError(f"{table}, row {number}: split must be train, validation or test, not {split!r}")
+            if not row["audio_filename"]:
+                raise InputError(f"{table}, row {number}: has no audio_filename")
+            found[split].add((folder / row["audio_filename"].replace("\\", "/")).with_suffix(""))
     return found
 
 
@@ -66,31 +61,34 @@ def read_midi(path: Path) -> np.ndarray:
 
     Each lasts until its key and its channel's sustain pedal are both up, or until the key is struck again.
     """
-    import mido
-
     try:
-        file = mido.MidiFile(path, clip=True)
-        if file.ticks_per_beat <= 0 or file.type == 2:
-            raise ValueError("only types 0 and 1, timed in beats, are read")
-        messages = list(file)
-    except (OSError, EOFError, ValueError, LookupError, mido.KeySignatureError) as error:
-        cause = getattr(error, "strerror", None) or str(error) or "it is cut off"
-        raise InputError(f"{path}: cannot be read as MIDI ({cause})") from error
+        events = midi_events.read(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read as MIDI ({getattr(error, 'strerror', error)})") from error
     notes: list[list[float]] = []
-    sounding: dict[tuple[int, int], list[float]] = {}
+    sounding: dict[tuple[int, int], list[float]] = {}  # by channel and key
     fingers: dict[tuple[int, int], int] = defaultdict(int)  # a release may be written just after the key's next strike
-    pedals, now = set[int](), 0.0
-    for message in messages:
-        now += message.time
-        if message.type == "note_on" and message.velocity and message.channel != _DRUMS:
-            notes.append([now, np.inf, message.note, message.velocity])
-            sounding[message.channel, message.note] = notes[-1]
-            fingers[message.channel, message.note] += 1
-        elif message.type in ("note_on", "note_off"):
-            key = message.channel, message.note
-            fingers[key] = int(fingers[key] > 1 and sounding[key][START] == now)
-        elif message.is_cc(_SUSTAIN):
-            (pedals.add if message.value >= 64 else pedals.discard)(message.channel)
+    pedals: set[int] = set()
+    now = 0.0
+    for now, kind, channel, data in events:
+        if kind == midi_events.NOTE_ON and data[1] and channel != _DRUMS:
+            notes.append([now, np.inf, *data])
+            sounding[channel, data[0]] = notes[-1]
+            fingers[channel, data[0]] += 1
+        elif kind in (midi_events.NOTE_ON, midi_events.NOTE_OFF):
+            place = channel, data[0]
+            fingers[place] = int(fingers[place] > 1 and sounding[place][START] == now)
+        elif kind == midi_events.CONTROL_CHANGE:
+            control, value = data
+            if control == _SUSTAIN and value >= 64:
+                pedals.add(channel)
+            elif control in (_SUSTAIN, _RESET_CONTROLLERS):
+                pedals.discard(channel)
+            elif control == _ALL_SOUND_OFF or control >= _ALL_NOTES_OFF:
+                for place in [place for place in sounding if place[0] == channel]:
+                    fingers[place] = 0
+                    if control == _ALL_SOUND_OFF:  # whatever the pedal does
+                        sounding.pop(place)[END] = now
         for place in [place for place in sounding if not fingers[place] and place[0] not in pedals]:
             sounding.pop(place)[END] = now
     score = np.reshape(notes, (-1, 4))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -11,16 +12,20 @@ from piano_notes.notes import Note, Thresholds, decode
 from piano_notes.thesis.classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.transcription import Transcription
 from shared import batch, runtime
-from shared.audio import Audio, source_name, stream
+from shared.audio import Audio, Recording
 from shared.errors import InputError
 from shared.pitch import KEYS
 
 PRETRAINED = Path(__file__).with_name("pretrained")
+KEYBOARD = {"keyboard": ("rate", "hop", "context", "thresholds")}
 _NO_SPECTRUM = np.zeros((0, KEYS), np.uint8)
 
 
 def load_model(run: str | os.PathLike[str] | None = None) -> runtime.Model:
-    return runtime.load(PRETRAINED if run is None else run, kinds=("keyboard", "thesis"))
+    network = runtime.load(PRETRAINED if run is None else run, kinds={**KEYBOARD, "thesis": ("rate", "labels")})
+    if network.kind == "thesis":
+        network.check_labels("probabilities")
+    return network
 
 
 def recognize(
@@ -33,7 +38,7 @@ def recognize(
     """Find the piano notes and chords in a recording of any length.
 
     Args:
-        audio: A path, or an array: (samples,), (samples, channels) or (channels, samples).
+        audio: A path, a file's bytes, an open file, or an array, with its channels along either axis.
         sample_rate: The array's rate in Hz.
         model: A run folder from ``train``, in place of the shipped model. Each is loaded once.
         progress: Show a bar in a terminal when the work takes over a second.
@@ -42,8 +47,10 @@ def recognize(
         InputError: The audio or the run cannot be read.
     """
     network = load_model(model)
-    samples = stream(audio, rate=network.rate, sample_rate=sample_rate, progress=progress)
-    return (_classify if network.kind == "thesis" else transcribe)(network, samples, source_name(audio))
+    recording = Recording(audio, sample_rate=sample_rate)
+    samples = recording.stream(rate=network.rate, progress=progress)
+    result = (_classify if network.kind == "thesis" else transcribe)(network, samples, recording.file)
+    return replace(result, damage=recording.damage, source=recording.source)
 
 
 def recognize_all(
@@ -69,7 +76,7 @@ def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str 
             )
             yield block
 
-    blocks, thresholds = frames(), Thresholds(**network.config["thresholds"])
+    blocks, thresholds = frames(), network.settings("thresholds", Thresholds)
     if first := next(blocks, None):  # which is all of a short recording
         thresholds = thresholds.for_clip(len(first["onset"]) / network.frame_rate, float(first["onset"].max()))
         blocks = chain([first], blocks)

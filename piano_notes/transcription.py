@@ -10,7 +10,7 @@ import numpy as np
 
 from piano_notes.chords import Chord, as_chord, strikes
 from piano_notes.notes import Note
-from shared import tables
+from shared import receipts, tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,13 +22,22 @@ _SHOWN = 30  # rows in a notebook
 
 @dataclass(frozen=True, repr=False)
 class Transcription:
-    """The notes of one recording, in order of time. ``file`` is None for an array, and ``duration`` is in seconds."""
+    """The notes of one recording, in order of time. ``file`` is None unless it was given as a path.
+
+    ``duration`` is in seconds. ``damage`` says what is missing from a file that is cut off or has a hole.
+    """
 
     file: str | None
     duration: float
     notes: tuple[Note, ...]
     spectrum: np.ndarray = field(compare=False)  # (frames, 88) uint8, drawn behind the piano roll
     confidence: float | None = None  # a thesis network's probability for its answer
+    damage: str | None = None
+    source: receipts.Source = field(default=None, compare=False)
+
+    @property
+    def incomplete(self) -> bool:
+        return self.damage is not None
 
     @cached_property
     def chords(self) -> tuple[Chord, ...]:
@@ -41,15 +50,25 @@ class Transcription:
         ]
         chords = [{"start": c.start, "end": c.end, "midi": list(c.midi), "name": c.name} for c in self.chords]
         confidence = {} if self.confidence is None else {"confidence": self.confidence}
-        return {"file": self.file, "duration": self.duration, "notes": notes, "chords": chords, **confidence}
+        recording = {"file": self.file, "duration": self.duration}
+        return {**recording, "notes": notes, "chords": chords, **confidence, "incomplete": self.incomplete}
 
     def write_midi(
-        self, path: str | os.PathLike[str], *, tempo: float | None = None, time_signature: str | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        tempo: float | None = None,
+        time_signature: str | None = None,
+        force: bool = False,
     ) -> None:
-        """The timing as played, on the grid of the estimated beats. The options are as for `score`."""
-        from piano_notes.midi import write
+        """The timing as played, on the grid of the estimated beats. The beat's options are as for `score`.
 
-        write(self.notes, Path(path), tempo=tempo, time_signature=time_signature)
+        Without ``force``, only this recording's own unchanged output is replaced.
+        """
+        from piano_notes.midi import encode
+
+        output = receipts.Output.at(path, "recognize --midi", self.source, force=force)
+        output.write(encode(self.notes, tempo=tempo, time_signature=time_signature))
 
     def score(self, *, tempo: float | None = None, time_signature: str | None = None) -> "Score":
         """A grand staff, as a music21 score. Needs the ``score`` extra.
@@ -64,12 +83,19 @@ class Transcription:
         return engrave(self.notes, title=title, tempo=tempo, time_signature=time_signature)
 
     def write_musicxml(
-        self, path: str | os.PathLike[str], *, tempo: float | None = None, time_signature: str | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        tempo: float | None = None,
+        time_signature: str | None = None,
+        force: bool = False,
     ) -> None:
-        """Save `score`."""
-        from piano_notes.notation import write
+        """Save `score`. ``force`` is as for `write_midi`."""
+        from piano_notes.notation import encode
 
-        write(self.score(tempo=tempo, time_signature=time_signature), Path(path))
+        output = receipts.Output.at(path, "recognize --musicxml", self.source, force=force)
+        output.check()
+        output.write(encode(self.score(tempo=tempo, time_signature=time_signature)))
 
     def plot(self) -> "Figure":
         """A piano roll over the spectrogram."""
@@ -93,7 +119,7 @@ class Transcription:
         confidence = (
             "" if self.confidence is None else f" (one answer for the whole clip, {self.confidence:.0%} likely)"
         )
-        return f"{tables.printable(self.file or 'array')}: {counts} in {self.duration:.1f} s{confidence}"
+        return f"{tables.recording_name(self.file, self.incomplete)}: {counts} in {self.duration:.1f} s{confidence}"
 
     def _rows(self) -> list[tuple[str, ...]]:
         rows: list[tuple[str, ...]] = []

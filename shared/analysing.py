@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,20 +14,37 @@ from tqdm import tqdm
 
 from shared import batch, commands, outputs, tables
 from shared.errors import InputError
+from shared.journal import Journal
+from shared.receipts import Output, real
 
-JOURNAL = ".tonesense-progress"
 _JOURNAL_FROM = 10  # recordings
-Writer = Callable[[Any, Path], None]
+Task = tuple[str, dict[str, Output]]  # a recording, and its outputs by option
+
+
+@dataclass(frozen=True)
+class Writer:
+    """A file for each recording."""
+
+    endings: tuple[str, ...]
+    write: Callable[[Any, Output], None]
+
+
+@dataclass(frozen=True)
+class Table:
+    """One CSV for all recordings. The file's name comes before these columns."""
+
+    header: Sequence[str]
+    rows: Callable[[Any], Sequence[Sequence[Any]]]
 
 
 @dataclass(frozen=True)
 class Job:
     """What to do with each recording. The functions go to other processes, so they cannot be local ones."""
 
+    command: str
     analyse: Callable[..., Any]
-    writers: Mapping[str, tuple[tuple[str, ...], Writer]]  # by option: the file endings, and how to write a result
-    header: Sequence[str]  # of the CSV, after the file's name
-    rows: Callable[[Any], Sequence[Sequence[Any]]]
+    writers: Mapping[str, Writer]  # by option
+    tables: Mapping[str, Table]
     settings: Any  # whatever else decides the outputs
 
 
@@ -37,51 +55,52 @@ def add_options(parser: ArgumentParser, *, csv: str, plot: str) -> None:
     parser.add_argument("--json", action="store_true", help="print one line of JSON per file, in place of the table")
     parser.add_argument("--csv", metavar="PATH", help=f"write {csv}, for all files together")
     parser.add_argument("--plot", metavar="PATH", help=f"draw {plot}: a .png, .svg or .pdf file, or a folder")
+    commands.add_force_option(parser)
     commands.add_model_option(parser)
     parser.add_argument(
         "--jobs", metavar="N", type=_jobs, default=1, help="files at a time; -1 is one a core (default: 1)"
     )
 
 
-def write_plot(result: Any, path: Path) -> None:
-    commands.save_plot(result.plot(), path)
+def _write_plot(result: Any, output: Output) -> None:
+    commands.save_plot(result.plot(), output)
+
+
+PLOT = Writer(outputs.PLOT, _write_plot)
 
 
 def run(arguments: Namespace, job: Job) -> int:
-    """A recording that fails is named, the rest go on, and the status is 1."""
-    names, table = batch.recordings(arguments.audio), outputs.single(arguments.csv, outputs.CSV)
-    targets = {o: outputs.per_input(names, getattr(arguments, o), endings) for o, (endings, _) in job.writers.items()}
-    tasks = [(name, {o: path for o in targets if (path := targets[o][i])}) for i, name in enumerate(names)]
-    outputs.check(names, [table, *(path for paths in targets.values() for path in paths)])
-    outputs.keep_foreign_table(table, f"file,{job.header[0]},")
-
-    beside = next(iter(tasks[0][1].values()), table)
-    path = beside.with_name(JOURNAL) if beside and len(names) >= _JOURNAL_FROM else None
-    journal = batch.Journal(path, [job.settings, arguments.json, bool(table)])
-    earlier = [journal.find([name, *paths.values()]) for name, paths in tasks]
+    """A recording that fails or is incomplete is named, the rest go on, and the status is 1."""
+    tasks, csv_files = _plan(arguments, job)
+    journal = _journal(arguments, job, tasks, csv_files)
+    earlier = [journal.find(_files(task)) for task in tasks]
     waiting = [task for task, record in zip(tasks, earlier, strict=True) if not record]
     if len(waiting) < len(tasks):
         print(f"Resuming: {len(tasks) - len(waiting)} of {len(tasks)} recordings are done", file=sys.stderr)
     jobs = 1 if len(waiting) < 2 else min(arguments.jobs, len(waiting))
-    fresh = batch.spread(partial(_do, job, arguments.json, bool(table), jobs == 1), waiting, jobs=jobs)
+    work = partial(_do, job, as_json=arguments.json, wanted_tables=tuple(csv_files), progress=jobs == 1)
 
-    failed, shown, rows = 0, 0, []
-    bar = tqdm(tasks, unit="file", delay=1, leave=False, disable=len(tasks) < 2 or None)
-    for (name, paths), known in zip(bar, earlier, strict=True):
-        record = known or next(fresh)
-        errors = [record] if isinstance(record, InputError) else record.pop("errors", [])
-        for error in errors:
-            commands.report(error)
-        failed += bool(errors)
-        if not isinstance(record, InputError):
+    failed, shown = 0, 0
+    rows: dict[str, list[tuple[Any, ...]]] = {option: [] for option in csv_files}
+    with closing(batch.spread(work, waiting, jobs=jobs)) as fresh:
+        bar = tqdm(tasks, unit="file", delay=1, leave=False, disable=len(tasks) < 2 or None)
+        for task, known in zip(bar, earlier, strict=True):
+            record = known or next(fresh)
+            errors = [record] if isinstance(record, InputError) else record.pop("errors", [])
+            for error in errors:
+                commands.report(error)
+            failed += bool(errors)
+            if isinstance(record, InputError):
+                continue
             if not known and not errors:
-                journal.add([name, *paths.values()], record)
-            commands.show("\n" * (shown and not arguments.json) + record["text"])
-            rows += [(tables.path_cell(name), *row) for row in record["rows"]]
+                journal.add(_files(task), record)
+            commands.show(("\n" if shown and not arguments.json else "") + record["text"])
+            for option, own in record["rows"].items():
+                rows[option] += [(tables.path_cell(task[0]), *row) for row in own]
             shown += 1
-    next(fresh, None)  # lets joblib see the end of its work
-    if table and shown:
-        tables.write_csv(table, ("file", *job.header), rows)
+        next(fresh, None)  # lets joblib see the end of its work
+    for option, output in csv_files.items() if shown else ():
+        output.write(tables.as_csv(("file", *job.tables[option].header), rows[option]))
     if not failed:
         journal.remove()
     elif len(tasks) >= _JOURNAL_FROM:
@@ -89,15 +108,53 @@ def run(arguments: Namespace, job: Job) -> int:
     return int(failed > 0)
 
 
-def _do(job: Job, as_json: bool, with_rows: bool, progress: bool, task: tuple[str, dict[str, Path]]) -> dict[str, Any]:
+def _plan(arguments: Namespace, job: Job) -> tuple[list[Task], dict[str, Output]]:
+    """Each recording's outputs, and the tables by option. One that may not be written is refused here."""
+    names = batch.recordings(arguments.audio)
+    tasks: list[Task] = [(name, {}) for name in names]
+    for option, writer in job.writers.items():
+        if (target := getattr(arguments, option)) is not None:
+            planned = outputs.plan(names, target, writer.endings, _command(job, option), force=arguments.force)
+            for (_, own), output in zip(tasks, planned, strict=True):
+                own[option] = output
+    source = real(names[0]) if len(names) == 1 else None
+    csv_files = {
+        option: Output(path, _command(job, option), source, arguments.force)
+        for option in job.tables
+        if (path := outputs.single(getattr(arguments, option), outputs.CSV))
+    }
+    outputs.check(names, [*csv_files.values(), *(output for _, own in tasks for output in own.values())])
+    return tasks, csv_files
+
+
+def _command(job: Job, option: str) -> str:
+    return f"{job.command} --{option.replace('_', '-')}"
+
+
+def _journal(arguments: Namespace, job: Job, tasks: Sequence[Task], csv_files: Mapping[str, Output]) -> Journal:
+    written = [*tasks[0][1].values(), *csv_files.values()]
+    if not written or len(tasks) < _JOURNAL_FROM:
+        return Journal(None, None)
+    targets = [getattr(arguments, option) for option in [*job.writers, *job.tables]]
+    inputs = [str(real(name)) for name in arguments.audio]
+    return Journal(written[0].path.parent, [job.command, inputs, targets, job.settings, arguments.json])
+
+
+def _files(task: Task) -> list[Path]:
+    name, own = task
+    return [Path(name), *(output.path for output in own.values())]
+
+
+def _do(job: Job, task: Task, *, as_json: bool, wanted_tables: Sequence[str], progress: bool) -> dict[str, Any]:
     """An output that cannot be written costs neither the printed result nor the other outputs."""
-    name, paths = task
+    name, own = task
     result = job.analyse(name, progress=progress)
-    written = batch.spread(lambda option: job.writers[option][1](result, paths[option]), paths, jobs=1)
+    errors = [InputError(result.damage)] if result.damage else []
+    errors += filter(None, batch.spread(lambda option: job.writers[option].write(result, own[option]), own, jobs=1))
     return {
         "text": json.dumps(result.to_dict()) if as_json else str(result),
-        "rows": job.rows(result) if with_rows else [],
-        "errors": [error for error in written if error],
+        "rows": {option: job.tables[option].rows(result) for option in wanted_tables},
+        "errors": errors,
     }
 
 

@@ -1,17 +1,25 @@
 """Audio in: a file, an array or a live stream becomes blocks of mono float32 samples at one rate."""
 
+import io
 import os
+import threading
+import zlib
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import soxr
 from tqdm import tqdm
 
-from shared.errors import InputError
+from shared import receipts
+from shared.errors import IncompleteError, InputError
 
-Audio = str | os.PathLike[str] | np.ndarray
-_Block = tuple[np.ndarray, float, float]  # (channels, samples), their rate, and the source's stated length in seconds
+if TYPE_CHECKING:
+    from shared.decoding import Block
+
+Audio = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | np.ndarray
 
 BLOCK = 1 << 16
 MAX_CHANNELS = 64
@@ -19,44 +27,79 @@ MAX_HOURS = 24
 RATES = (1_000, 768_000)
 
 
+class _Bar(tqdm):
+    _lock = threading.RLock()  # tqdm's own is a semaphore, which a batch's worker would leak when it is stopped
+
+
+class Recording:
+    """A user's audio, which is analysed as far as it can be read.
+
+    Attributes:
+        file: The path as given, if it is one.
+        source: What tells its outputs from those of other recordings. Without a path, it is set by reading.
+        damage: What is missing from a file that is cut off or has a hole. It is set by reading.
+    """
+
+    def __init__(self, audio: Audio, *, sample_rate: float | None = None) -> None:
+        self.audio = audio
+        self.sample_rate = sample_rate
+        self.file = os.fspath(audio) if isinstance(audio, str | os.PathLike) else None
+        self.source: receipts.Source = self.file and receipts.real(Path(self.file).expanduser())
+        self.damage: str | None = None
+
+    @property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        return Path(self.file).is_fifo() if self.file else not getattr(self.audio, "seekable", lambda: True)()
+
+    def stream(self, *, rate: int, progress: bool = False) -> Iterator[np.ndarray]:
+        """As the function `stream`."""
+        checksum = 0
+        try:
+            for block in stream(self.audio, rate=rate, sample_rate=self.sample_rate, progress=progress):
+                checksum = zlib.crc32(block.data, checksum) if self.file is None else 0
+                yield block
+        except IncompleteError as error:
+            self.damage = str(error)
+        if self.file is None:
+            self.source = f"{checksum:08x}"
+
+
 def stream(
     audio: Audio, *, rate: int, sample_rate: float | None = None, progress: bool = False
 ) -> Iterator[np.ndarray]:
     """Yield mono float32 blocks, shape (samples,), at ``rate`` Hz. Memory does not grow with a file's length.
 
-    ``audio`` is a local path, or an array of integers or floats with its ``sample_rate``:
-    (samples,), (samples, channels) or (channels, samples). With ``progress``, a terminal shows a bar once the
-    caller has spent a second on the blocks.
+    ``audio`` is a local path, a file's bytes, a file opened as binary, or an array of integers or floats with its
+    ``sample_rate``: (samples,), (samples, channels) or (channels, samples). With ``progress``, a terminal shows a bar
+    once the caller has spent a second on the blocks. `IncompleteError` follows the last block of a damaged file.
     """
-    if isinstance(audio, str | os.PathLike):
-        if sample_rate is not None:
-            raise InputError(f"{audio}: sample_rate is for arrays; a file states its own")
-        from shared.decoding import decode  # here, so that --help does not wait for FFmpeg
-
-        name, blocks = str(audio), decode(Path(audio), BLOCK)
-    elif isinstance(audio, tuple) or not np.ndim(audio) or isinstance(next(iter(audio), None), str | os.PathLike):
-        raise InputError(f"expected one path or one array of samples, not this {type(audio).__name__}")
-    else:
-        name, blocks = "array", _slice(np.asarray(audio), sample_rate)
-
-    resampler, mixer, form, heard = None, _Mixer(), None, 0.0
+    name, blocks = _blocks(audio, sample_rate)
+    resampler, mixer, form, heard, damage = None, _Mixer(), None, 0.0, None
     bar_format = "{l_bar}{bar}| {n:.0f} s heard, {remaining} left"
-    with tqdm(bar_format=bar_format, delay=1, leave=False, disable=None if progress else True) as bar:
-        for block, source_rate, seconds in blocks:
-            _check(name, block, source_rate)
-            heard += (step := block.shape[1] / source_rate)
-            if max(seconds, heard) > MAX_HOURS * 3600:
-                raise InputError(f"{name}: lasts over {MAX_HOURS} hours, which is the limit")
-            if form != (form := (source_rate, len(block))) or not resampler:
-                if resampler:
-                    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-                resampler, mixer, offset = soxr.ResampleStream(source_rate, rate, 1), _Mixer(), _offset(block)
-            yield resampler.resample_chunk(mixer.mix(block - offset if offset.any() else block))
-            bar.total = max(seconds, heard)
-            bar.update(step)
+    with _Bar(bar_format=bar_format, delay=1, leave=False, disable=None if progress else True) as bar:
+        try:
+            for block, source_rate, seconds in blocks:
+                _check(name, block, source_rate)
+                step = block.shape[1] / source_rate
+                heard += step
+                if max(seconds, heard) > MAX_HOURS * 3600:
+                    raise InputError(f"{name}: lasts over {MAX_HOURS} hours, which is the limit")
+                if not resampler or form != (source_rate, len(block)):
+                    if resampler:
+                        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+                    form = source_rate, len(block)
+                    resampler, mixer, offset = soxr.ResampleStream(source_rate, rate, 1), _Mixer(), _offset(block)
+                yield resampler.resample_chunk(mixer.mix(block - offset if offset.any() else block))
+                bar.total = max(seconds, heard)
+                bar.update(step)
+        except IncompleteError as error:
+            damage = error
     if resampler is None:
-        raise InputError(f"{name}: holds no samples")
+        raise InputError(str(damage or f"{name}: holds no samples"))
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+    if damage:
+        raise damage
 
 
 def load(audio: Audio, *, rate: int, sample_rate: float | None = None) -> np.ndarray:
@@ -64,9 +107,32 @@ def load(audio: Audio, *, rate: int, sample_rate: float | None = None) -> np.nda
     return np.concatenate(list(stream(audio, rate=rate, sample_rate=sample_rate)))
 
 
-def source_name(audio: Audio) -> str | None:
-    """The path as given, or None for an array."""
-    return os.fspath(audio) if isinstance(audio, str | os.PathLike) else None
+def _blocks(audio: Audio, sample_rate: float | None) -> tuple[str, Iterator["Block"]]:
+    """What to call the audio in a message, and its blocks as they are."""
+    if isinstance(audio, bytes | bytearray | memoryview):
+        audio = io.BytesIO(audio)
+    if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
+        name = os.fspath(audio) if isinstance(audio, str | os.PathLike) else str(getattr(audio, "name", "bytes"))
+        if sample_rate is not None:
+            raise InputError(f"{name}: sample_rate is for arrays; a file states its own")
+        return name, _decoded(audio, name)
+    if isinstance(audio, tuple) or not np.ndim(audio) or isinstance(next(iter(audio), None), str | os.PathLike):
+        raise InputError(f"expected one path or one array of samples, not this {type(audio).__name__}")
+    return "array", _slice(np.asarray(audio), sample_rate)
+
+
+def _decoded(audio: Any, name: str) -> Iterator["Block"]:
+    from shared.decoding import decode  # here, so that --help does not wait for FFmpeg
+
+    if isinstance(audio, io.TextIOBase) or getattr(audio, "closed", False):
+        raise InputError(f'{name}: must be open, and as binary: open(path, "rb")')
+    try:
+        with nullcontext(audio) if hasattr(audio, "read") else Path(audio).expanduser().open("rb") as file:
+            yield from decode(file, name, BLOCK)
+    except IsADirectoryError as error:
+        raise InputError(f"{name}: is a folder, where a recording was expected") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error
 
 
 class LiveInput:
@@ -142,7 +208,7 @@ def _as_float(array: np.ndarray) -> np.ndarray:
     return array.astype(np.float32) / np.float32(scale) - np.float32(array.dtype.kind == "u")
 
 
-def _slice(array: np.ndarray, sample_rate: float | None) -> Iterator[_Block]:
+def _slice(array: np.ndarray, sample_rate: float | None) -> Iterator["Block"]:
     rate, array = _number(sample_rate), np.atleast_2d(_real(array))
     array = array.T if array.shape[0] > array.shape[1] else array
     for start in range(0, array.shape[1] if array.size else 0, BLOCK):

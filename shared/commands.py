@@ -1,19 +1,25 @@
 """What the two command lines have in common: options, the loop over files, errors and exit codes."""
 
+import io
 import logging
 import os
+import shutil
+import signal
 import sys
+import threading
 import warnings
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
+from shared import files, outputs
 from shared.errors import InputError
-from shared.files import replacing
+from shared.receipts import Output, real
 from shared.tables import printable
 
 if TYPE_CHECKING:
@@ -47,7 +53,8 @@ def run(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
     arguments = parser.parse_args(argv)
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # its first run says that it is building a font cache
     try:
-        return int(arguments.handler(arguments) or 0)
+        with _tidy_termination():
+            return int(arguments.handler(arguments) or 0)
     except InputError as error:
         report(error)
     except OSError as error:
@@ -59,6 +66,19 @@ def run(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+@contextmanager
+def _tidy_termination() -> Iterator[None]:
+    """SIGTERM unwinds the command as Ctrl-C does, which stops its workers and clears its partial files."""
+    if threading.current_thread() is not threading.main_thread():  # which alone may handle signals
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def report(error: InputError) -> None:
@@ -79,10 +99,27 @@ def show(text: str) -> bool:
     return True
 
 
-def save_plot(figure: "Figure", path: Path) -> None:
-    with replacing(path) as partial, warnings.catch_warnings():
+def save_plot(figure: "Figure", output: Output) -> None:
+    content = io.BytesIO()
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # such a letter in a file's name is drawn as a box
-        figure.savefig(partial)
+        figure.savefig(content, format=output.path.suffix[1:].lower())
+    output.write(content.getvalue())
+
+
+def confusion_plot(arguments: Namespace, command: str) -> Output | None:
+    """Where ``evaluate --plot`` draws its confusion matrix, once that is known to be free."""
+    if arguments.plot is None:
+        return None
+    (path,) = outputs.per_input(["confusion"], arguments.plot, outputs.PLOT)
+    output = Output(path, command, real(arguments.folder or arguments.run or ""), arguments.force)
+    output.check()
+    return output
+
+
+def add_force_option(parser: ArgumentParser) -> None:
+    help = "replace files that are not this command's own unchanged outputs for the same recording"
+    parser.add_argument("--force", action="store_true", help=help)
 
 
 def add_model_option(parser: ArgumentParser) -> None:
@@ -97,6 +134,7 @@ def add_evaluate_command(commands: Any, *, help: str, plot: str) -> ArgumentPars
     )
     parser.add_argument("--json", action="store_true", help="print every score as JSON")
     parser.add_argument("--plot", metavar="PATH", help=f"draw {plot} (needs the train extra)")
+    add_force_option(parser)
     return parser
 
 
@@ -106,8 +144,13 @@ def add_export_command(commands: Any, pretrained: Path, layers: str) -> None:
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="a new or empty folder")
 
     def handler(arguments: Namespace) -> None:
-        import_module(layers)
-        import_module("shared.export").copy_out(pretrained, arguments.out)
+        with files.new_folder(arguments.out) as partial:
+            shutil.copytree(pretrained, partial, copy_function=shutil.copyfile)
+            try:
+                import_module(layers)
+                import_module("shared.export").add_saved_model(partial)
+            except ModuleNotFoundError:
+                print("The ONNX model is there. For a SavedModel too, run: pip install '.[train]'", file=sys.stderr)
         print(f"Saved {arguments.out}")
 
     parser.set_defaults(handler=handler)
@@ -123,10 +166,15 @@ def data_folder(arguments: Namespace) -> Path:
 
 
 def add_download_command(
-    commands: Any, wanted: Callable[["Entry"], bool], then: Callable[[Namespace], int] = lambda _: 0
+    commands: Any,
+    *,
+    for_model: Callable[["Entry"], bool],
+    for_thesis: Callable[["Entry"], bool],
+    then: Callable[[Namespace], int] = lambda _: 0,
 ) -> ArgumentParser:
-    """``download``, for the ``wanted`` rows of the index. ``then`` fetches more, and says how many."""
+    """``download``, for the rows of the index that each purpose needs. ``then`` fetches more, and says how many."""
     parser: ArgumentParser = commands.add_parser("download", help="fetch the recordings to train on")
+    parser.add_argument("--thesis", action="store_true", help="only what the thesis's experiments need")
     add_data_option(parser)
     parser.add_argument(
         "--index", metavar="CSV", type=Path, help="another index of files and checksums, such as a mirror's"
@@ -136,6 +184,7 @@ def add_download_command(
         from shared.corpus import PACKAGED_INDEX, read_index
         from shared.download import download
 
+        wanted = for_thesis if arguments.thesis else for_model
         # The Iowa rows record where copies were found. Those notes are to be had from the university alone.
         entries = [e for e in read_index(arguments.index or PACKAGED_INDEX) if e.corpus != "iowa" and wanted(e)]
         download(entries, data_folder(arguments))

@@ -1,13 +1,13 @@
 """A data folder: its index, and its recordings brought to one state."""
 
-import csv
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from shared import audio
+from shared import audio, spreadsheets
 from shared.errors import InputError
 
 PACKAGED_INDEX = Path(__file__).with_name("index.csv")
@@ -15,6 +15,7 @@ PACKAGED_INDEX = Path(__file__).with_name("index.csv")
 HELD_OUT_NOISE = frozenset(Path(__file__).with_name("held_out_noise.txt").read_text().split())
 NOTE_SECONDS = 6
 NOTE_PEAK = 0.7
+_MISLABELLED = ("Piano.ff.A0", "Piano.ff.Bb0", "Piano.ff.B0")  # Iowa's, which sound above their names
 
 
 @dataclass(frozen=True)
@@ -45,22 +46,13 @@ class Sample:
 
 def read_index(path: Path) -> list[Entry]:
     """A row that would otherwise be passed over in silence is an error."""
-    columns, entries = list(Entry.__annotations__), []
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        try:
-            rows = [[cell.strip() for cell in row] for row in csv.reader(file, skipinitialspace=True)]
-        except (UnicodeDecodeError, csv.Error) as error:
-            raise InputError(f"{path}: is not CSV in UTF-8 ({error})") from error
-    header = [name.lower() for row in rows[:1] for name in row]
-    if sorted(filter(None, header)) != sorted(columns):
-        raise InputError(f"{path}: its first line must name these columns alone, between commas: {', '.join(columns)}")
-    for number, row in enumerate(rows[1:], 2):
-        if any(row):
-            cells = dict(zip(header, row, strict=False))
-            entry = Entry(*(cells.get(name, "") for name in columns))
-            if fault := _fault(entry):
-                raise InputError(f"{path}, row {number}: {fault}")
-            entries.append(entry)
+    entries = []
+    for number, cells in spreadsheets.read(path, list(Entry.__annotations__)):
+        whole_number = re.sub(r"[.,]0+$", "", cells["midi"])  # as pandas writes a column that has gaps
+        entry = Entry(**{**cells, "midi": whole_number})
+        if fault := _fault(entry):
+            raise InputError(f"{path}, row {number}: {fault}")
+        entries.append(entry)
     return entries
 
 
@@ -88,7 +80,9 @@ class Corpus:
         return [entry for entry in self.entries if entry.kind == kind and label in (None, entry.label)]
 
     def samples(self, entries: Iterable[Entry]) -> list[Sample]:
-        return [Sample(self.note(e), e.corpus, e.label, int(e.midi), e.dynamic) for e in entries]
+        """The entries' notes, without those that are known to sound at another pitch."""
+        sound = [entry for entry in entries if PurePosixPath(entry.path).stem not in _MISLABELLED]
+        return [Sample(self.note(e), e.corpus, e.label, int(e.midi), e.dynamic) for e in sound]
 
     def note(self, entry: Entry) -> np.ndarray:
         return trim_note(self._load(entry), rate=self.rate)

@@ -1,97 +1,219 @@
-"""Decode a local file whole, or say why that cannot be done."""
+"""Decode a recording as a player would, and notice what is missing from it."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
+from av.container import InputContainer
 
-from shared.errors import InputError
+from shared.errors import IncompleteError, InputError
 
 # Containers that hold their own sound. Playlists and scripts, which name other files and URLs, are left out.
 _CONTAINERS = "wav,w64,aiff,caf,au,flac,ogg,mp3,aac,mov,matroska,avi,asf,amr,wv,ape,ac3,mpeg,mpegts,flv"
+_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
+# The seconds by which a whole file may fall short of the length that its header states. Other formats state none.
+_SHORTFALL = {"aiff": 0.001, "flac": 0.001, **dict.fromkeys(("mov", "matroska", "wv", "ape", "flv", "mp3"), 0.25)}
+_JITTER = 0.06  # seconds by which timestamps may stray before sound counts as missing
+_SPLICE = 10  # seconds from which a leap in an MPEG stream's clock is a new programme, not a gap
+_OVERSTATED = 4096  # bytes. Some programs count their own header into a file's size
 _UNKNOWN_SIZE = 0x7FFF0000  # a WAV header's size from here up is what programs write to a pipe
 _OGG_PAGE = 65_307  # bytes, at most
+_MP3_FRAME = 1441  # likewise
+_BLANK = re.compile(rb"^\0{1000}.*\xff", re.DOTALL)
+_TAG = re.compile(rb"\0*(ID3|TAG|APETAG|LYRICS|$)")  # what may stand between or after an MP3's frames
+
+Block = tuple[np.ndarray, float, float]  # (channels, samples), their rate, and the source's stated length in seconds
 
 
-def decode(path: Path, size: int) -> Iterator[tuple[np.ndarray, float, float]]:
-    """Blocks (channels, up to ``size`` samples) of the first audio track, with their rate and the stated seconds."""
-    decoded = 0.0
+def is_audio(path: Path) -> bool:
+    """Whether a file starts with sound that can be decoded."""
+    with suppress(InputError, OSError), path.open("rb") as file:
+        return next(decode(file, path.name, 1024), None) is not None
+    return False
+
+
+def decode(file: BinaryIO, name: str, size: int) -> Iterator[Block]:
+    """Blocks of up to ``size`` samples of the default audio track, with silence where its timestamps leave a gap.
+
+    Raises:
+        IncompleteError: After the last block, if the file is cut off or has a hole.
+        InputError: Nothing can be decoded.
+    """
+    head = _head(file, name)
+    options = _OPTIONS | ({"ignore_length": "1"} if _outgrew_its_header(file, head) else {})
+    cut_off = _lacks_its_end(file, head)
+    track = yield from _play(file, name, size, options, seconds=0)
+    # FFmpeg stops where one Ogg is joined to another with a different rate or codec.
+    while head.startswith(b"OggS") and track.stopped and (start := _next_ogg(file, track.last_byte)):
+        hole = track.hole
+        track = yield from _play(file, name, size, {**options, "skip_initial_bytes": str(start)}, track.seconds)
+        track.hole = track.hole if hole is None else hole
+    if not track.seconds and (track.stopped or track.hole is not None):
+        raise InputError(f"{name}: not audio in a known format, or cut off or damaged")
+    if track.hole is not None:
+        raise IncompleteError(f"{name}: is cut off or damaged: sound is missing at {track.hole:.1f} s")
+    if cut_off or track.stopped or track.falls_short:
+        raise IncompleteError(f"{name}: is cut off or damaged: it has only {track.seconds:.1f} s of sound")
+
+
+def _play(
+    file: BinaryIO, name: str, size: int, options: dict[str, str], seconds: float
+) -> Generator[Block, None, "_Track"]:
+    """The blocks of one container, which follows ``seconds`` of sound."""
+    if file.seekable():
+        file.seek(0)
     try:
-        if path.is_dir():
-            raise InputError(f"{path}: is a folder, where a recording was expected")
-        if path.stat().st_size == 0 and path.is_file():
-            raise InputError(f"{path}: the file is empty")
-        options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-        options |= {"ignore_length": "1"} if path.is_file() and _outgrew_its_header(path) else {}
-        with av.open(path, container_options=options) as container:
+        with av.open(file, "r", container_options=options) as container:
             if not container.streams.audio:
-                raise InputError(f"{path}: has no audio track")
-            kind = container.format.name.split(",")[0]
-            if path.is_file() and _lacks_its_end(path, kind):
-                raise InputError(f"{path}: the file is cut off")
-            promised = _promised_seconds(container, kind)
-            seconds = promised or (container.duration or 0) / av.time_base * path.is_file()
-            for frame in _as_float(container.decode(audio=0), size):
-                # Packed, not planar: PyAV cannot address the planes of a frame with eight or more channels.
-                yield frame.to_ndarray().reshape(frame.samples, -1).T, frame.sample_rate, seconds
-                decoded += frame.samples / frame.sample_rate
-            if decoded < promised - (0.001 if kind in ("aiff", "flac") else 0.25):  # these two count their samples
-                raise InputError(
-                    f"{path}: the file is cut off or damaged: it has {decoded:.1f} of its {promised:.1f} s"
-                )
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+                raise InputError(f"{name}: has no audio track")
+            track = _Track(container, seconds, stated=file.seekable())
+            yield from track.blocks(size)
     except av.FFmpegError as error:
-        cause = "cut off or damaged" if decoded else "not audio in a known format, or cut off or damaged"
-        raise InputError(f"{path}: {cause} ({error.strerror})") from error
+        if seconds:
+            raise IncompleteError(f"{name}: is cut off or damaged after {seconds:.1f} s") from error
+        raise InputError(f"{name}: not audio in a known format, or cut off or damaged ({error.strerror})") from error
+    return track
 
 
-def _promised_seconds(container: av.container.InputContainer, kind: str) -> float:
-    """The length that the file's header gives, or 0 where it gives none that can be trusted."""
-    track = container.streams.audio[0]
-    start = max(0, float((track.start_time or 0) * (track.time_base or 0)))
-    if kind == "matroska" and (stated := track.metadata.get("DURATION")):
-        return float(np.dot([float(part) for part in stated.split(":")], (3600, 60, 1))) - start
-    # An MP3's length is a guess from its bit rate, unless it has the header that also gives its delay.
-    trusted = kind in ("aiff", "flac", "mov", "ogg", "wv") or (kind == "mp3" and start)
-    return float((track.duration or 0) * (track.time_base or 0)) if trusted else 0.0
+class _Track:
+    """A container's default audio track, laid along the container's clock."""
+
+    def __init__(self, container: InputContainer, seconds: float, *, stated: bool) -> None:
+        self.container = container
+        self.kind = container.format.name.split(",")[0]
+        self.stream = max(container.streams.audio, key=lambda s: av.stream.Disposition.default in s.disposition)
+        if self.kind == "flac":  # or a frame that is cut off may pass for a whole one
+            self.stream.cctx.options = {"err_detect": "crccheck+explode"}
+        self.length = (container.duration or 0) / av.time_base if stated else 0.0
+        self.origin = max(0, container.start_time or 0) / av.time_base - seconds  # the timestamp of the player's zero
+        self.seconds = seconds  # given out so far
+        self.hole: float | None = None  # where sound is first missing
+        self.stopped = False  # whether FFmpeg gave up before the end
+        self.falls_short = False
+        self.first_byte = self.last_byte = 0  # of the packets so far
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        converter, form = av.AudioResampler(), None
+        for frame in self._frames():
+            silence = self._gap_before(frame)
+            # Files that were joined end to end can change their rate or channels on the way.
+            frame_form = frame.sample_rate, frame.layout.name, frame.format.name
+            if silence or frame_form != form:
+                yield from map(self._block, converter.resample(None))
+                converter, form = av.AudioResampler(format="flt", frame_size=size), frame_form
+            self.seconds += (silence + frame.samples) / frame.sample_rate
+            for start in range(0, silence, size):
+                zeros = np.zeros((frame.layout.nb_channels, min(size, silence - start)), np.float32)
+                yield zeros, frame.sample_rate, max(self.length, self.seconds)
+            frame.pts = None
+            yield from map(self._block, converter.resample(frame))
+        yield from map(self._block, converter.resample(None))
+
+    def _block(self, frame: av.AudioFrame) -> Block:
+        # Packed, not planar: PyAV cannot address the planes of a frame with eight or more channels.
+        return frame.to_ndarray().reshape(frame.samples, -1).T, frame.sample_rate, self.length
+
+    def _gap_before(self, frame: av.AudioFrame) -> int:
+        """The samples of silence that bring a frame to its timestamp."""
+        late = 0.0 if frame.time is None else frame.time - self.origin - self.seconds
+        if not self.seconds:
+            return max(0, round(late * frame.sample_rate))
+        if late < -_JITTER or (late > _SPLICE and self.kind in ("mpeg", "mpegts")):  # the clock starts anew
+            self.origin += late
+        elif late > _JITTER:
+            if self.seconds > _JITTER:  # or else this is a late start, after an encoder's first empty frame
+                self._note_hole()
+            return round(late * frame.sample_rate)
+        return 0
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        """Every frame that can be decoded."""
+        ends: dict[av.stream.Stream, int] = {}  # each in its own time base
+        try:
+            for packet in self.container.demux():
+                if packet.stream and packet.pts is not None:
+                    ends[packet.stream] = max(ends.get(packet.stream, 0), packet.pts + (packet.duration or 0))
+                if packet.stream is self.stream:
+                    if packet.pos is not None:
+                        self.first_byte = self.first_byte or packet.pos
+                        self.last_byte = packet.pos + packet.size
+                    yield from self._decode(packet)
+        except av.FFmpegError:
+            self.stopped = True
+        self.falls_short = self._ends_early(ends) and not self._length_is_wrong()
+
+    def _decode(self, packet: av.Packet) -> list[av.AudioFrame]:
+        if self.kind == "mp3" and packet.size > _MP3_FRAME and _BLANK.search(bytes(packet)):
+            self._note_hole()  # zeros between two frames, which the decoder would pass over
+        try:
+            return self.stream.decode(packet)
+        except av.FFmpegError:
+            if not (self.kind in ("mp3", "aac") and _TAG.match(bytes(packet))):
+                self._note_hole()
+            return []
+
+    def _ends_early(self, ends: dict[av.stream.Stream, int]) -> bool:
+        if self.kind not in _SHORTFALL:
+            return False
+        seconds = {stream: float(end * (stream.time_base or 0)) + _SHORTFALL[self.kind] for stream, end in ends.items()}
+        if self.stream.duration and self.stream.time_base:
+            return seconds.get(self.stream, 0) < self.stream.duration * self.stream.time_base
+        return max(seconds.values(), default=0) < self.length
+
+    def _length_is_wrong(self) -> bool:
+        """Whether the file is whole, and its stated length is what is at fault."""
+        if self.kind == "mp3":  # FFmpeg guesses from the file's size, unless a header says that it should be larger
+            bit_rate = self.stream.cctx.bit_rate or 0
+            return (self.container.size or 0) - self.first_byte > (self.length - _SHORTFALL["mp3"]) * bit_rate / 8
+        # A lossless trim leaves the old length in the header. Unlike a cut, it ends with a whole frame.
+        return self.kind == "flac" and self.last_byte == self.container.size
+
+    def _note_hole(self) -> None:
+        if self.hole is None:
+            self.hole = self.seconds
 
 
-def _lacks_its_end(path: Path, kind: str) -> bool:
+def _head(file: BinaryIO, name: str) -> bytes:
+    """A file's first bytes, or none of a pipe, which can be read only once."""
+    if not file.seekable():
+        return b""
+    file.seek(0)
+    if not (head := file.read(8192)):
+        raise InputError(f"{name}: the file is empty")
+    return head
+
+
+def _next_ogg(file: BinaryIO, after: int) -> int | None:
+    """Where the first page of another stream lies, if it follows within a page or two."""
+    file.seek(after)
+    at = file.read(2 * _OGG_PAGE).find(b"OggS\0\2")
+    return after + at if after and at >= 0 else None
+
+
+def _lacks_its_end(file: BinaryIO, head: bytes) -> bool:
     """For formats whose length FFmpeg shortens to what is there."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        head = file.read(8192)
+    size = file.seek(0, os.SEEK_END) if head else 0
+    if head.startswith(b"OggS"):
         file.seek(max(0, size - _OGG_PAGE))
-        tail = file.read()
-    if kind == "ogg":
-        page = tail[tail.rfind(b"OggS\0") :]
+        page = b"OggS\0" + file.read().rpartition(b"OggS\0")[2]
         return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
-    if kind == "caf" and (at := head.find(b"data")) > 0:
-        return at + 12 + int.from_bytes(head[at + 4 : at + 12], "big", signed=True) > size
+    if head.startswith(b"caff") and (at := head.find(b"data")) > 0:
+        return int.from_bytes(head[at + 4 : at + 12], "big", signed=True) > size
     field = {b"RIFF": slice(4, 8), b"RF64": slice(20, 28), b"riff": slice(16, 24), b".snd": slice(11, 7, -1)}
     stated = int.from_bytes(head[field.get(head[:4], slice(0))], "little")
-    unknown = stated >= (2**62 if head[:4] in (b"RF64", b"riff") else _UNKNOWN_SIZE)
-    return not unknown and stated > size + 64  # some programs count the header twice
+    unknown = 2**62 if head[:4] in (b"RF64", b"riff") else _UNKNOWN_SIZE
+    return size + _OVERSTATED < stated < unknown
 
 
-def _outgrew_its_header(path: Path) -> bool:
+def _outgrew_its_header(file: BinaryIO, head: bytes) -> bool:
     """Whether a WAV's sound goes on past its stated end, as when the recorder crashed. A tag may stand there too."""
-    with path.open("rb") as file:
-        head = file.read(8)
-        file.seek(8 + int.from_bytes(head[4:], "little"))
-        rest = file.read(4096)
-    return head[:4] == b"RIFF" and len(rest) == 4096 and not re.search(rb"(?i)ID3[ \2-\4]|APETAG|LIST", rest[:16])
-
-
-def _as_float(frames: Iterable[av.AudioFrame], size: int) -> Iterator[av.AudioFrame]:
-    """Files that were joined end to end can change their rate or channels on the way."""
-    form, converter = None, av.AudioResampler(format="flt")
-    for frame in frames:
-        if form != (form := (frame.sample_rate, frame.layout.name, frame.format.name)):
-            yield from converter.resample(None)
-            converter = av.AudioResampler(format="flt", frame_size=size)
-        yield from converter.resample(frame)
-    yield from converter.resample(None)
+    if not head.startswith(b"RIFF"):
+        return False
+    file.seek(8 + int.from_bytes(head[4:8], "little"))
+    rest = file.read(4096)
+    return len(rest) == 4096 and not re.search(rb"(?i)ID3[ \2-\4]|APETAG|LIST", rest[:16])

@@ -4,19 +4,25 @@ import logging
 import sys
 from collections.abc import Sequence
 from dataclasses import astuple, fields, replace
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 import pooch
+import requests
 from tqdm import tqdm
+from urllib3.util import Retry
 
 from shared import audio
 from shared.corpus import Entry, read_index
 from shared.errors import InputError
-from shared.tables import count, write_csv
+from shared.tables import count, printable, write_csv
 
-TIMEOUT = 60  # seconds without an answer
-_GIVE_UP_AFTER = 10  # failures in a row
+_TIMEOUT = 60  # seconds without an answer
+_GONE = (404, 410)
+_GIVE_UP_AFTER = 10  # failures in a row, of files that are not simply gone
+# A busy host is asked again when it says, or else after a pause that doubles: about six minutes in all.
+RETRY = Retry(total=9, connect=2, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
 
 
 def default_folder() -> Path:
@@ -24,54 +30,73 @@ def default_folder() -> Path:
     return Path(pooch.create(pooch.os_cache("tonesense"), "", env="TONESENSE_DATA").path)
 
 
-def download(entries: Sequence[Entry], folder: Path) -> int:
-    """Fetch what is missing or damaged, each file whole and checked, and add the entries to the folder's index.
+def get(url: str) -> requests.Response:
+    response = _session().get(url, timeout=_TIMEOUT)
+    response.raise_for_status()
+    return response
 
-    A file keeps its upstream form and ending. The index is written once every file is there. Entries without
-    checksums are links on a web page, where a fault may never mend: a file must decode as audio, a dead link is
-    named and left out, and what arrived is indexed in any case. Returns how many of the entries are there.
+
+@cache
+def _session() -> requests.Session:
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=RETRY))
+    return session
+
+
+def download(entries: Sequence[Entry], folder: Path) -> int:
+    """Fetch what is missing or damaged, each file whole and checked. Returns how many of the entries are there.
+
+    A file keeps its upstream form and ending. One without a checksum must decode as audio. Whatever arrives is added
+    to the folder's index, and whatever does not is named. A file that is gone for good is left out; any other failure
+    raises `InputError` at the end, since another try may mend it.
     """
     pooch.get_logger().setLevel(logging.ERROR)
     index = folder / "index.csv"
     listed = {_stem(entry): entry for entry in read_index(index)} if index.exists() else {}
-    failures, in_a_row, arrived = [], 0, 0
-    linked = not any(entry.sha256 for entry in entries)
-    for entry in tqdm(entries, unit="file", disable=None):
-        local = replace(entry, path=_stem(entry) + PurePosixPath(urlsplit(entry.url).path).suffix)
-        target = folder / local.path
-        try:
-            checksum, fetch = (None, _fetch_audio) if linked else (f"sha256:{entry.sha256}", _fetch)
-            pooch.retrieve(entry.url, checksum, target.name, target.parent, downloader=fetch)
-            listed[_stem(entry)], in_a_row, arrived = local, 0, arrived + 1
-        except (OSError, ValueError) as error:
-            if linked and getattr(getattr(error, "response", None), "status_code", None) == 404:
-                tqdm.write(f"left out, since the site links to it but does not have it: {entry.url}", file=sys.stderr)
-                continue
-            cause = "its checksum is wrong" if "SHA256" in str(error) else str(error)
-            failures.append(f"{entry.url} ({cause})")
-            if (in_a_row := in_a_row + 1) == _GIVE_UP_AFTER:
-                break
-    if linked or not failures:
-        write_csv(index, [field.name for field in fields(Entry)], map(astuple, listed.values()))
-    if failures:
-        raise InputError(
-            f"{count(len(failures), 'download')} failed; run the command again to go on. The first: {failures[0]}"
-        )
+    arrived = failed = in_a_row = 0
+    try:
+        for entry in tqdm(entries, unit="file", disable=None):
+            try:
+                listed[_stem(entry)] = _retrieve(entry, folder)
+                arrived += 1
+                in_a_row = 0
+            except (OSError, ValueError) as error:
+                gone = getattr(getattr(error, "response", None), "status_code", None) in _GONE
+                cause = "it is gone" if gone else "its checksum is wrong" if "SHA256" in str(error) else str(error)
+                tqdm.write(printable(f"left out: {entry.url} ({cause})"), file=sys.stderr)
+                if not gone:
+                    failed += 1
+                    in_a_row += 1
+                if in_a_row == _GIVE_UP_AFTER:
+                    break
+    finally:
+        if listed:
+            write_csv(index, [field.name for field in fields(Entry)], map(astuple, listed.values()))
+    if failed:
+        raise InputError(f"{count(len(entries) - arrived, 'file')} did not arrive. Run the command again to go on")
     if arrived < len(entries) / 2:
-        raise InputError(f"{len(entries) - arrived} of the site's {len(entries)} links are dead")
+        raise InputError(f"{len(entries) - arrived} of the {len(entries)} links are dead")
     return arrived
 
 
-def _fetch(url: str, partial: str, _: object) -> None:
-    pooch.HTTPDownloader(timeout=TIMEOUT)(url, partial, None)
+def _retrieve(entry: Entry, folder: Path) -> Entry:
+    """The entry as it then lies in the folder."""
+    local = replace(entry, path=_stem(entry) + PurePosixPath(urlsplit(entry.url).path).suffix)
+    target = folder / local.path
+    checksum = f"sha256:{entry.sha256}" if entry.sha256 else None
+    pooch.retrieve(entry.url, checksum, target.name, target.parent, downloader=partial(_fetch, decode=not checksum))
+    return local
 
 
-def _fetch_audio(url: str, partial: str, _: object) -> None:
-    _fetch(url, partial, None)
-    try:
-        audio.load(partial, rate=8_000)
-    except InputError as error:
-        raise ValueError(str(error).removeprefix(f"{partial}: ")) from error
+def _fetch(url: str, temporary: str, _: object, *, decode: bool) -> None:
+    content = get(url).content
+    if decode:
+        try:
+            audio.load(content, rate=8_000)
+        except InputError as error:
+            raise ValueError(str(error).removeprefix("bytes: ")) from error
+    Path(temporary).write_bytes(content)
 
 
 def _stem(entry: Entry) -> str:

@@ -7,3 +7,7 @@ class InputError(ValueError):
     @classmethod
     def from_os(cls, error: OSError) -> "InputError":
         return cls(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+class IncompleteError(InputError):
+    """A recording is cut off or has a hole. What there is of it has been read."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,6 @@ from matplotlib.figure import Figure
 
 from shared import figures
 from shared.backend import keras, tf
-from shared.errors import InputError
 from shared.files import write_json
 from shared.runtime import FORMAT_VERSION
 
@@ -53,19 +51,10 @@ def report(run: Path, config: dict[str, Any], results: dict[str, Any], pictures:
     shutil.rmtree(run / "checkpoint")
 
 
-def copy_out(shipped: Path, folder: Path) -> None:
-    """A shipped model's files and its SavedModel, in a folder that appears whole or not at all."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: is not empty. Choose another --out")
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as name:
-        partial = shutil.copytree(shipped, Path(name) / "run", copy_function=shutil.copyfile)
-        labels = json.loads((shipped / "config.json").read_bytes()).get("labels", ())
-        save_saved_model(keras.saving.load_model(shipped / "model.keras"), partial / "saved_model", class_names=labels)
-        if folder.exists():
-            folder.rmdir()
-        partial.rename(folder)
+def add_saved_model(run: Path) -> None:
+    """From the run's ``model.keras``."""
+    labels = json.loads((run / "config.json").read_bytes()).get("labels", ())
+    save_saved_model(keras.saving.load_model(run / "model.keras"), run / "saved_model", class_names=labels)
 
 
 def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[str] = ()) -> None:

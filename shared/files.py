@@ -1,9 +1,11 @@
 """Write a file whole or not at all, and list a folder."""
 
+import hashlib
 import json
-import re
 import secrets
-import zlib
+import shutil
+import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,12 +13,10 @@ from typing import Any
 
 from shared.errors import InputError
 
-SEAL, _ANY_SEAL = "tonesense 00000000", rb"tonesense [0-9a-f]{8}"
-
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path with the same ending. It becomes ``path`` if the block succeeds."""
+    """Yield a temporary path with the same ending. If the block succeeds it becomes ``path``, with its mode."""
     target = path.resolve()
     partial = target.with_name(f".partial-{secrets.token_hex(4)}{''.join(target.suffixes[-2:])[-30:]}")
     try:
@@ -24,7 +24,11 @@ def replacing(path: Path) -> Iterator[Path]:
             yield path
             return
         target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists():  # what was private must not be readable meanwhile
+            partial.touch(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
         yield partial
+        if target.exists():
+            shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:  # named after the file that was asked for
         cause = "a file stands where its folder should be" if isinstance(error, FileExistsError) else error.strerror
@@ -34,21 +38,24 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
-def write_sealed(path: Path, content: bytes) -> None:
-    """Write ``content`` with a checksum in the place of its `SEAL`. Only a file whose seal is unbroken is replaced."""
-    if path.is_file() and (old := path.read_bytes()) and not _is_unchanged(old):
-        raise InputError(f"{path}: is not an unchanged output of tonesense, so it is kept. Choose another name")
-    with replacing(path) as partial:
-        partial.write_bytes(_sealed(content))
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Yield a temporary path for a folder, which then appears whole or not at all."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: is not empty. Choose another --out")
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as name:
+        yield Path(name) / "new"
+        if folder.exists():
+            folder.rmdir()
+        (Path(name) / "new").rename(folder)
 
 
-def _sealed(content: bytes) -> bytes:
-    return content.replace(SEAL.encode(), b"tonesense %08x" % zlib.crc32(content))
-
-
-def _is_unchanged(content: bytes) -> bool:
-    blank, seals = re.subn(_ANY_SEAL, SEAL.encode(), content)
-    return seals > 0 and _sealed(blank) == content
+def digest(path: Path) -> str:
+    """The SHA-256 of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

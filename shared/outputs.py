@@ -1,10 +1,11 @@
 """Decide where each input's output goes, before any work is done."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from shared import endings
 from shared.errors import InputError
+from shared.receipts import Output, real
 
 MIDI = (".mid", ".midi")
 MUSICXML = (".musicxml", ".xml")
@@ -12,51 +13,49 @@ PLOT = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 CSV = (".csv", ".txt")
 
 
-def single(target: str | None, endings: tuple[str, ...]) -> Path | None:
+def single(target: str | None, allowed: tuple[str, ...]) -> Path | None:
     """One file's path. Its ending is checked, or ``--csv *.wav`` with the name forgotten would cost a recording."""
-    if target is not None and Path(target).suffix.lower() not in endings:
-        raise InputError(f"{target}: expected a name ending in {' or '.join(endings)}")
-    return None if target is None else Path(target)
+    if target is not None and Path(target).suffix.lower() not in allowed:
+        raise InputError(f"{target}: expected a name ending in {' or '.join(allowed)}")
+    return None if target is None else Path(target).expanduser()
 
 
-def per_input(inputs: Sequence[str], target: str | None, endings: tuple[str, ...]) -> list[Path | None]:
+def per_input(inputs: Sequence[str], target: str, allowed: tuple[str, ...]) -> list[Path]:
     """``target`` itself if it names a file, or else a file for each input in that folder. Equal stems are numbered."""
-    if target is None:
-        return [None] * len(inputs)
-    path = Path(target)
-    if path.suffix and not path.is_dir() and not target.endswith(("/", "\\")):
-        single(target, endings)
+    path = Path(target).expanduser()
+    if endings.is_known(path) and not path.is_dir() and not target.endswith(("/", "\\")):
+        single(target, allowed)
         if len(inputs) > 1:
             raise InputError(f"{target}: several recordings need a folder, not one file")
         return [path]
+    if path.is_file():
+        raise InputError(f"{target}: is a file, where a folder or a name ending in {' or '.join(allowed)} is needed")
     stems = [Path(name).stem for name in inputs]
-    reserved, taken = {stem.casefold() for stem in stems}, set()
-    paths: list[Path | None] = []
+    reserved = {stem.casefold() for stem in stems}
+    taken = set()
     numbers: dict[str, int] = {}
+    paths = []
     for stem in stems:
-        name, number = stem, numbers.get(stem, 1)
+        name = stem
         while name.casefold() in taken or (name != stem and name.casefold() in reserved):
-            number += 1
-            name = f"{stem}-{number}"
+            numbers[stem] = numbers.get(stem, 1) + 1
+            name = f"{stem}-{numbers[stem]}"
         taken.add(name.casefold())
-        numbers[stem] = number
-        paths.append(path / (name + endings[0]))
+        paths.append(path / (name + allowed[0]))
     return paths
 
 
-def check(inputs: Sequence[str], outputs: Iterable[Path | None]) -> None:
-    """Refuse an output that would replace a recording or another output."""
-    used = set(map(os.path.realpath, inputs))  # Path.resolve raises at a link that loops
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in used:
-            raise InputError(f"{path}: an output cannot take the place of a recording or of another output")
-        if path.is_dir():
-            raise InputError(f"{path}: is a folder, and a file name is needed")
-        used.add(os.path.realpath(path))
+def plan(inputs: Sequence[str], target: str, allowed: tuple[str, ...], command: str, *, force: bool) -> list[Output]:
+    """`per_input`, as outputs of ``command``."""
+    paths = per_input(inputs, target, allowed)
+    return [Output(path, command, real(name), force) for name, path in zip(inputs, paths, strict=True)]
 
 
-def keep_foreign_table(path: Path | None, first_columns: str) -> None:
-    if path and path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(first_columns)) not in (b"", first_columns.encode()):
-                raise InputError(f"{path}: is not an earlier table of this command, so it is kept. Choose another name")
+def check(inputs: Sequence[str], outputs: Iterable[Output]) -> None:
+    """Refuse an output that would replace a recording, another output, or a file of the user's."""
+    used = set(map(real, inputs))
+    for output in outputs:
+        if real(output.path) in used:
+            raise InputError(f"{output.path}: an output cannot take the place of a recording or of another output")
+        used.add(real(output.path))
+        output.check()

@@ -4,21 +4,24 @@ import json
 import os
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from shared import run_config
 from shared.errors import InputError
 from shared.windows import Windows
 
+T = TypeVar("T")
 Outputs = dict[str, np.ndarray]
+Kinds = Mapping[str, tuple[str, ...]]  # the kinds of model that will do, and what each needs in its config.json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BLOCK_FRAMES = 512
 _WORKERS = 2  # blocks at a time: faster than two threads on one block, and more would cost memory
 
@@ -26,17 +29,15 @@ _WORKERS = 2  # blocks at a time: faster than two threads on one block, and more
 class Model:
     """A run's ``model.onnx`` or ``live.onnx``, with ``config.json``. Opening one executes no code from the folder."""
 
-    def __init__(self, folder: Path, kinds: tuple[str, ...], live: bool, config: dict[str, Any] | None = None) -> None:
-        # joblib and Dask give each of their workers its share of the cores through this variable.
-        share = os.environ.get("OMP_NUM_THREADS", "")
-        self.cores = 1 if live else max(1, int(share)) if share.isdecimal() else os.cpu_count() or 1
+    def __init__(self, folder: Path, kinds: Kinds, live: bool, config: dict[str, Any] | None = None) -> None:
+        self.folder = folder
+        self.cores = 1 if live else _cores()
         try:
             self.config: dict[str, Any] = config or json.loads((folder / "config.json").read_bytes())
             version, self.kind = int(self.config["format_version"]), str(self.config.get("model"))
             usable = version <= FORMAT_VERSION and self.kind in kinds and (not live or "live" in self.config)
             if usable:
                 self.config |= self.config["live"] if live else {}
-                self.rate = int(self.config["rate"])
                 # From bytes, so that the graph cannot name other files to be read as its weights.
                 self.graph = (folder / ("live.onnx" if live else "model.onnx")).read_bytes()
                 self.session = _session(self.graph, min(4, self.cores))
@@ -50,6 +51,9 @@ class Model:
             raise InputError(f"{folder}: holds a {self.kind} model, not {' or '.join(kinds)}")
         if not usable:
             raise InputError(f"{folder}: was trained before live listening, and has no network for it. Train it again")
+        if fault := run_config.fault(self.config, kinds[self.kind]):
+            raise InputError(f"{folder / 'config.json'}: {fault}")
+        self.rate = self.config["rate"]
         self.input = self.session.get_inputs()[0].name
         self.outputs = [output.name for output in self.session.get_outputs()]
 
@@ -61,6 +65,19 @@ class Model:
     def fingerprint(self) -> int:
         """Changes with the weights and the settings."""
         return zlib.crc32(self.graph, zlib.crc32(json.dumps(self.config).encode()))
+
+    def settings(self, name: str, kind: Callable[..., T]) -> T:
+        """A section of ``config.json``, as a dataclass."""
+        try:
+            return kind(**self.config.get(name, {}))
+        except (TypeError, ValueError) as error:
+            raise InputError(f'{self.folder / "config.json"}: "{name}" cannot be used ({error})') from error
+
+    def check_labels(self, output: str, extra: int = 0) -> None:
+        """Refuse labels that are not as many as the columns of that output, less ``extra``."""
+        columns = self.session.get_outputs()[self.outputs.index(output)].shape[-1]
+        if isinstance(columns, int) and len(set(self.config["labels"])) + extra != columns:
+            raise InputError(f'{self.folder / "config.json"}: "labels" must be {columns - extra} different names')
 
     def predict(self, batch: np.ndarray, session: Any = None) -> Outputs:
         return dict(zip(self.outputs, (session or self.session).run(None, {self.input: batch}), strict=True))
@@ -108,6 +125,13 @@ class Model:
         return _session(self.graph, min(4, self.cores // _WORKERS))
 
 
+def _cores() -> int:
+    """Those that this process may use. joblib and Dask give each of their workers its share in OMP_NUM_THREADS."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return min(allowed, max(1, int(share))) if share.isdecimal() else allowed
+
+
 def _session(graph: bytes, threads: int) -> Any:
     import onnxruntime  # here, so that --help does not wait for it
 
@@ -119,19 +143,19 @@ def _session(graph: bytes, threads: int) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def load(folder: str | os.PathLike[str], *, kinds: tuple[str, ...], live: bool = False) -> Model:
+def load(folder: str | os.PathLike[str], *, kinds: Kinds, live: bool = False) -> Model:
     """The model in a run folder, which must be one of ``kinds``. It is read once, and again if the run changes."""
-    config = Path(folder) / "config.json"
+    config = Path(folder).expanduser() / "config.json"
     if not config.is_file():
         raise InputError(f"{folder}: not a finished run (it has no config.json)")
-    return _cached(Path(folder).absolute(), kinds, live, config.stat().st_mtime_ns)
+    return _cached(config.parent.absolute(), tuple(kinds.items()), live, config.stat().st_mtime_ns)
 
 
 def unfinished(folder: Path, config: dict[str, Any]) -> Model:
     """The model of a run that has still to be tested, and so has no ``config.json`` yet."""
-    return Model(folder, (config["model"],), False, {"format_version": FORMAT_VERSION, **config})
+    return Model(folder, {config["model"]: ()}, False, {"format_version": FORMAT_VERSION, **config})
 
 
 @lru_cache(maxsize=4)
-def _cached(folder: Path, kinds: tuple[str, ...], live: bool, modified: int) -> Model:
-    return Model(folder, kinds, live)
+def _cached(folder: Path, kinds: tuple[tuple[str, tuple[str, ...]], ...], live: bool, modified: int) -> Model:
+    return Model(folder, dict(kinds), live)

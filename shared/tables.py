@@ -1,6 +1,7 @@
 """Rows of text for a terminal, a notebook or a spreadsheet. A file's name stays plain text in each."""
 
 import csv
+import io
 from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from pathlib import Path
@@ -14,6 +15,10 @@ _FORMULA = ("=", "+", "-", "@")
 def printable(name: str) -> str:
     """With control characters and undecodable bytes written as escapes."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
+
+
+def recording_name(file: str | None, incomplete: bool) -> str:
+    return printable(file or "array") + (" (incomplete)" if incomplete else "")
 
 
 def count(number: int, noun: str) -> str:
@@ -47,8 +52,12 @@ def text_cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA) else text
 
 
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    content = io.StringIO()
+    csv.writer(content).writerows([header, *rows])
+    return content.getvalue().encode(errors="backslashreplace")
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(rows)
+    with replacing(path) as partial:
+        partial.write_bytes(as_csv(header, rows))

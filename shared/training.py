@@ -50,9 +50,7 @@ def begin(run: Path, settings: dict[str, Any]) -> None:
     if saved.exists():
         # A switch that the run's release did not have was off.
         if dict.fromkeys(settings, False) | json.loads(saved.read_text()) != json.loads(text):
-            raise InputError(
-                f"{run}: was started with other settings (see {saved}). Repeat them, or choose another --out"
-            )
+            raise InputError(f"{run}: was begun with other settings or recordings (see {saved}). Choose another --out")
     elif run.exists() and any(path.is_file() and not path.name.startswith(".") for path in run.rglob("*")):
         raise InputError(f"{run}: is not empty. Choose another --out")
     with replacing(saved) as partial:

@@ -1,15 +1,18 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import joblib
+import psutil
 import pytest
 from distributed import Client
 
 import iowa_instruments
 import piano_notes
 from piano_notes import cli
-from shared.analysing import JOURNAL
+from shared import batch, journal
 
 
 @pytest.fixture
@@ -18,7 +21,7 @@ def folder(examples, tmp_path):
     (takes / "more").mkdir(parents=True)
     for name in ("a.flac", "more/a.flac", *(f"more/{i}.FLAC" for i in range(8))):
         shutil.copy(examples / "oboe.flac", takes / name)
-    for name in (".DS_Store", "._a.flac", "notes.txt", "b.wav"):
+    for name in (".DS_Store", "._a.flac", "notes.txt", "cover.webp", "score.sib", "LICENSE", "b.wav"):
         (takes / name).write_text("not audio " * 20)
     return takes
 
@@ -52,7 +55,7 @@ def test_a_batch_goes_on_where_it_stopped(folder, examples, tmp_path, capsys):
     notes = [len(json.loads(line)["notes"]) for line in printed.out.splitlines()]
     assert (len(notes), notes[:2]) == (11, [25, 25])
     assert len((out / "all.csv").read_text().splitlines()) == 1 + sum(notes)
-    assert not (out / JOURNAL).exists()
+    assert not list(out.glob(f"{journal.PREFIX}*"))
 
 
 def test_workers_follow_the_current_folder(examples, tmp_path, monkeypatch):
@@ -72,10 +75,58 @@ def test_an_empty_folder_and_a_looping_link_stop_nothing(examples, tmp_path, cap
     assert ("25 notes" in out, err.count("error: ")) == (True, 2)
 
 
-def test_a_users_own_table_is_kept(examples, tmp_path):
-    (tmp_path / "labels.csv").write_text("mine")
-    assert cli.main(["recognize", str(examples / "piano.flac"), "--csv", str(tmp_path / "labels.csv")]) == 1
-    assert (tmp_path / "labels.csv").read_text() == "mine"
+def test_one_batch_leaves_anothers_progress(folder, tmp_path, capsys):
+    failing = ["recognize", str(folder), "--csv", str(tmp_path / "out/a.csv")]
+    assert cli.main(failing) == 1
+    assert cli.main(["recognize", f"{folder}/more", f"{folder}/a.flac", "--csv", str(tmp_path / "out/b.csv")]) == 0
+    capsys.readouterr()
+    assert cli.main(failing) == 1
+    assert "Resuming: 10 of 11" in capsys.readouterr().err
+
+
+def test_links_patterns_and_names_without_an_ending(examples, tmp_path):
+    (tmp_path / "in [1]").mkdir()
+    (tmp_path / "elsewhere").mkdir()
+    for name in ("in [1]/a.flac", "in [1]/no ending", "elsewhere/b.flac"):
+        shutil.copy(examples / "oboe.flac", tmp_path / name)
+    (tmp_path / "in [1]/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "in [1]/loop").symlink_to(tmp_path / "in [1]")
+    assert [Path(name).name for name in batch.recordings(tmp_path / "in [1]")] == ["a.flac", "b.flac", "no ending"]
+    assert batch.recordings(f"{tmp_path}/in [1]/*.flac") == [f"{tmp_path}/in [1]/a.flac"]
+
+
+def test_an_unreadable_subfolder_stops_nothing(folder, monkeypatch, capsys):
+    def iterdir(path, listing=Path.iterdir):
+        if path.name == "more":
+            raise PermissionError(13, "Permission denied", str(path))
+        return listing(path)
+
+    monkeypatch.setattr(Path, "iterdir", iterdir)  # since root may read anything
+    assert cli.main(["recognize", str(folder), "--json"]) == 1
+    out, err = capsys.readouterr()
+    assert (len(out.splitlines()), f"error: {folder / 'more'}: " in err) == (1, True)
+
+
+@pytest.mark.parametrize("victim", ["command", "worker"])
+def test_a_kill_leaves_no_worker_and_no_traceback(examples, victim):
+    command = [
+        sys.executable,
+        "-m",
+        "piano_notes",
+        "recognize",
+        "--json",
+        "--jobs",
+        "2",
+        *["examples/piano.flac"] * 3000,
+    ]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=examples.parent) as process:
+        process.stdout.readline()
+        workers = [child for child in process.children() if "LokyProcess" in " ".join(child.cmdline())]
+        process.terminate() if victim == "command" else workers[0].kill()
+        _, err = process.communicate(timeout=60)
+    assert (process.returncode, len(workers)) == (143 if victim == "command" else 1, 2)
+    assert not psutil.wait_procs(workers, timeout=10)[1]
+    assert err.decode().splitlines() == ([] if victim == "command" else [f"error: {batch.KILLED}"])
 
 
 def test_the_same_calls_run_on_a_dask_cluster(folder):

@@ -1,20 +1,23 @@
 """``train keyboard --from``: teach the shipped model a user's own piano."""
 
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
-from piano_notes import matching, pairs
+from piano_notes import alignment, matching, pairs
 from piano_notes.keyboard import examples, model, sampler, scores
 from piano_notes.keyboard import train as base
 from piano_notes.keyboard.timing import RATE
-from piano_notes.recognition import PRETRAINED, load_model, transcribe
-from shared import audio, augment, batch, export, figures, noise, runtime, tables, training
+from piano_notes.recognition import PRETRAINED, load_model, recognize, transcribe
+from shared import audio, augment, batch, export, figures, files, noise, outputs, runtime, tables, training
 from shared.backend import keras
 from shared.corpus import Sample, trim_note
 from shared.errors import InputError
@@ -83,31 +86,44 @@ def _from_notes(folder: Path, rng: Generator) -> tuple[partial[examples.Take], l
 
 
 def _from_pairs(folder: Path, rng: Generator) -> tuple[partial[examples.Take], list[Played], str]:
-    """Whole recordings are kept out, or of a single one its last quarter. MAESTRO's own split is followed."""
+    """Whole performances are kept out, or of a single one its last quarter. MAESTRO's own split is followed."""
     if pairs.splits(folder):
         learn, test = (pairs.find(folder, split=split) for split in ("train", "validation"))
     else:
-        found = pairs.find(folder)
-        found, kept = [found[i] for i in rng.permutation(len(found))], max(1, round(len(found) * _TEST_SHARE))
-        learn, test = found[kept:], found[:kept]
+        learn, test = _split(pairs.find(folder), rng)
     learnt, tests = [_read(pair) for pair in learn], [_read(pair) for pair in test]
-    what = tables.count(len(tests), "recording")
-    if not learnt:
-        (sound, score), what = tests[0], "the last quarter of the recording"
-        cut = score[int(len(score) * (1 - _TEST_SHARE)), pairs.START] - 0.05
-        early, late = score[score[:, pairs.START] < cut], score[score[:, pairs.START] >= cut] - (cut, cut, 0, 0)
-        if not len(early):
-            raise InputError(f"{test[0].midi}: has too few notes to learn from")
-        learnt, tests = [(sound[: int(cut * RATE)], early)], [(sound[int(cut * RATE) :], late)]
-    return partial(_excerpt, recordings=learnt), tests, what
+    if learnt:
+        return partial(_excerpt, recordings=learnt), tests, tables.count(len(tests), "recording")
+    sound, score = tests[0]
+    cut = score[int(len(score) * (1 - _TEST_SHARE)), pairs.START] - 0.05
+    early, late = score[score[:, pairs.START] < cut], score[score[:, pairs.START] >= cut] - (cut, cut, 0, 0)
+    if not len(early):
+        raise InputError(f"{test[0].midi}: has too few notes to learn from")
+    learnt, tests = [(sound[: int(cut * RATE)], early)], [(sound[int(cut * RATE) :], late)]
+    return partial(_excerpt, recordings=learnt), tests, "the last quarter of the recording"
+
+
+def _split(found: list[pairs.Pair], rng: Generator) -> tuple[list[pairs.Pair], list[pairs.Pair]]:
+    """Recordings with the same MIDI are one performance, in whatever format or folder, and stay on one side."""
+    copies = defaultdict(list)
+    for pair in found:
+        copies[files.digest(pair.midi)].append(pair)
+    performances = list(copies.values())
+    rng.shuffle(performances)
+    kept = max(1, round(len(performances) * _TEST_SHARE))
+    return list(chain(*performances[kept:])), list(chain(*performances[:kept]))
 
 
 def _read(pair: pairs.Pair) -> Played:
-    """As 16-bit samples, which take 115 MB an hour."""
+    """As 16-bit samples, which take 115 MB an hour, with the MIDI's notes moved to where they sound."""
     sound = audio.load(pair.audio, rate=RATE)
-    if not len(score := pair.score(len(sound) / RATE)):
+    if not len(played := pairs.read_midi(pair.midi)):
         raise InputError(f"{pair.midi}: has no notes")
-    return (sound * (32767 / (np.abs(sound).max() + 1e-12))).astype(np.int16), score
+    heard = matching.as_score(recognize(sound, sample_rate=RATE).notes)
+    if not (clock := alignment.estimate(played, heard)):
+        raise InputError(f"{pair.midi}: does not match {pair.audio.name} at any offset. Are they the same performance?")
+    print(f"{tables.printable(str(pair.audio))}: corrected {clock}", file=sys.stderr)
+    return (sound * (32767 / np.abs(sound).max())).astype(np.int16), clock.within(played, len(sound) / RATE)
 
 
 def _excerpt(rng: Generator, recordings: list[Played]) -> examples.Take:
@@ -141,7 +157,9 @@ def train(folder: Path, run: Path, settings: Settings) -> str:
     training.refuse_finished(run)
     read = _from_pairs if pairs.has_midi(folder) else _from_notes
     take, tests, what = read(folder, np.random.default_rng(settings.seed))
-    training.begin(run, {**asdict(settings), "recordings": batch.recordings(folder)})
+    midi_files = [str(path) for path in batch.files_below(folder) if path.suffix.lower() in outputs.MIDI]
+    digests = {name: files.digest(Path(name)) for name in batch.recordings(folder) + midi_files}
+    training.begin(run, {**asdict(settings), "recordings": digests})
     keras.utils.set_random_seed(settings.seed)
     with training.devices(settings.batch):
         network = model.network()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import combinations
 
+from shared.corpus import Entry
 from shared.pitch import note_name
 
 KEYS = {"C": 60, "D": 62, "E": 64, "F": 65, "G": 67, "A": 69, "B": 71}
@@ -10,6 +11,11 @@ CLIP_SECONDS = 7
 RATE = 44_100
 VELOCITY = 100
 _LETTERS = {key: letter for letter, key in KEYS.items()}
+
+
+def is_sampled(entry: Entry) -> bool:
+    """Whether a row of the index is a piano's note that is near enough to the seven keys to play them."""
+    return entry.kind == "note" and entry.label == "Piano" and KEYS["C"] - 6 <= int(entry.midi) <= KEYS["B"] + 6
 
 
 def class_names(max_notes: int) -> list[str]:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from piano_notes.keyboard.sampler import Voicing, pianos
 from piano_notes.pairs import END, read_midi
-from piano_notes.thesis.classes import KEYS, RATE, VELOCITY
+from piano_notes.thesis.classes import RATE, VELOCITY, is_sampled
 from shared.augment import pick
 from shared.corpus import Corpus
 from shared.errors import InputError
@@ -66,7 +66,7 @@ def timidity() -> Synthesiser:
 
 def sampler(corpus: Corpus, piano: str | None) -> Synthesiser:
     """The project's sampled pianos: the one named, or a random one for each MIDI file."""
-    entries = [e for e in corpus.select("note", label="Piano") if KEYS["C"] - 6 <= int(e.midi) <= KEYS["B"] + 6]
+    entries = list(filter(is_sampled, corpus.entries))
     chosen = list(pianos(corpus.samples(e for e in entries if piano in (None, e.corpus)), rate=RATE).values())
     if not chosen:
         known = ", ".join(sorted({entry.corpus for entry in entries})) or "none"

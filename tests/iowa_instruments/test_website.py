@@ -82,7 +82,7 @@ def test_a_site_of_dead_links_is_an_error(site, capsys):
     root, _, command = site
     shutil.rmtree(root / "sound files/MIS Pitches - 2014")
     assert main(command) == 1
-    assert "39 of the site's 42 links are dead" in capsys.readouterr().err
+    assert "39 of the 42 links are dead" in capsys.readouterr().err
 
 
 def test_a_changed_page_is_reported(site, capsys):

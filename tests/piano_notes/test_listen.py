@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -94,19 +95,62 @@ def test_an_earlier_take_is_kept(tmp_path, capsys):
     assert (tmp_path / "take.mid").read_text() == "yesterday"
 
 
-def test_a_microphone_on_the_second_channel(take, monkeypatch, capsys):
+def test_a_killed_take_is_on_disk(take, examples, tmp_path):
+    path = tmp_path / "take.mid"
+    command = [sys.executable, "-m", "piano_notes", "listen", "-", "--rate", "22050", "--json", "--midi", path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=examples.parent) as process:
+        process.stdin.write(take[0][:39_000].tobytes())
+        process.stdin.flush()
+        process.stdout.readline()
+        assert main(["listen", "-", "--midi", str(path)]) == 1
+        for _ in range(300):
+            if len(read_midi(path)) == 4:
+                break
+            time.sleep(0.1)
+        process.kill()
+    expected = read_midi(examples / "piano.mid")[:4]
+    np.testing.assert_allclose(read_midi(path)[:, [0, 2]], expected[:, [0, 2]], atol=0.03)
+
+
+@pytest.mark.parametrize("earlier", [None, b"yesterday"])
+def test_silence_leaves_no_take_and_replaces_none(tmp_path, monkeypatch, earlier):
+    if earlier:
+        (tmp_path / "take.mid").write_bytes(earlier)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(bytes(50_000)))))
+    assert main(["listen", "-", "--json", "--midi", str(tmp_path / "take.mid"), "--force"]) == 0
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == ([earlier] if earlier else [])
+
+
+def plug_in(monkeypatch, *arrivals):
+    """A microphone that gives each (samples, time, whether input was lost before it) on its second channel."""
     device = {"index": 3, "name": "USB", "max_input_channels": 2, "default_samplerate": 22050.0}
 
     @contextmanager
     def stream(rate, size, index, channels, *, callback, **_):
         assert (rate, index, channels) == (22_050, 3, 2)
-        callback(np.float32(take[0][:39_000, None] * [0, 1e-5]))
+        for samples, seconds, lost in arrivals:
+            clock, status = SimpleNamespace(inputBufferAdcTime=seconds), SimpleNamespace(input_overflow=lost)
+            callback(np.float32(samples[:, None] * [0, 1e-5]), len(samples), clock, status)
         yield
 
     fake = SimpleNamespace(
         query_devices=lambda *a: device if a else [device], InputStream=stream, PortAudioError=OSError
     )
     monkeypatch.setitem(sys.modules, "sounddevice", fake)
+
+
+def test_lost_input_is_reported_and_later_times_stay_right(take, examples, monkeypatch, capsys):
+    sound, rate = take
+    plug_in(monkeypatch, (sound[:rate], 50, False), (sound[2 * rate :], 52, True))
+    main(["listen", "--json"])
+    out, err = capsys.readouterr()
+    assert "Lost 1000 ms of microphone input at 1.0 s" in err
+    last = max(event["time"] for event in map(json.loads, out.splitlines()) if event["event"] == "on")
+    assert last == pytest.approx(read_midi(examples / "piano.mid")[-1, 0], abs=0.03)
+
+
+def test_a_microphone_on_the_second_channel(take, monkeypatch, capsys):
+    plug_in(monkeypatch, (take[0][:39_000], 1, False))
     assert main(["listen", "--device", "USB"]) == 1
     out, err = capsys.readouterr()
     assert [line.split()[-1] for line in out.splitlines()] == ["C4", "D4", "E4", "F4"]

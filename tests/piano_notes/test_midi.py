@@ -1,3 +1,5 @@
+import struct
+
 import mido
 import numpy as np
 import pretty_midi
@@ -14,7 +16,7 @@ def read_back(path):
 
 def test_repeated_notes_read_back(tmp_path):
     notes = [Note(0.1, 0.333, 60, 1), Note(0.333, 0.7, 60, 127), Note(599.123, 600.0, 21, 64)]
-    midi.write(notes, tmp_path / "take.mid")
+    (tmp_path / "take.mid").write_bytes(midi.encode(notes))
     np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_score(notes), atol=0.002)
 
 
@@ -23,38 +25,19 @@ def test_three_hours_read_back_within_2_ms(tmp_path):
     starts = np.cumsum(rng.choice([0.25, 0.5, 1, 2, 9], 4400) * rng.uniform(0.9, 1.1, 4400)).round(3)
     notes = [Note(start, start + 0.2, int(rng.integers(58, 62)), 64) for start in starts.tolist()]
     assert starts[-1] > 3 * 3600
-    midi.write(notes, tmp_path / "take.mid")
+    (tmp_path / "take.mid").write_bytes(midi.encode(notes))
     np.testing.assert_allclose(pairs.read_midi(tmp_path / "take.mid"), as_score(notes), atol=0.002, rtol=0)
     np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_score(notes), atol=0.002, rtol=0)
 
 
 def test_a_player_who_slows_down_stays_on_the_grid(tmp_path):
     starts = 0.83 + np.cumsum(np.linspace(0.55, 0.7, 32))
-    midi.write([Note(t, t + 0.5, 60 + i % 4, 64) for i, t in enumerate(starts.tolist())], tmp_path / "take.mid")
+    (tmp_path / "take.mid").write_bytes(
+        midi.encode([Note(t, t + 0.5, 60 + i % 4, 64) for i, t in enumerate(starts.tolist())])
+    )
     file = mido.MidiFile(tmp_path / "take.mid")
     ticks = np.cumsum([m.time for m in file.tracks[0]])[[m.type == "note_on" for m in file.tracks[0]]]
     np.testing.assert_allclose(ticks / file.ticks_per_beat - ticks[0] // file.ticks_per_beat, range(32), atol=0.01)
-
-
-def test_midi_replaces_its_own_files_alone(tmp_path, examples):
-    midi.write([], tmp_path / "take.mid")
-    midi.write([Note(0, 1, 60, 64)], tmp_path / "take.mid")
-    assert pretty_midi.PrettyMIDI(str(tmp_path / "take.mid")).instruments[0].notes[0].end == pytest.approx(1, abs=0.002)
-    (tmp_path / "mine.mid").write_bytes(score := (examples / "piano.mid").read_bytes())
-    with pytest.raises(InputError, match="not an unchanged output"):
-        midi.write([], tmp_path / "mine.mid")
-    assert (tmp_path / "mine.mid").read_bytes() == score
-
-
-def test_a_corrected_output_and_a_live_take_are_kept(tmp_path):
-    midi.write([Note(0, 1, 60, 64)], tmp_path / "live.mid", live=True)
-    midi.write([Note(0, 1, 60, 64)], tmp_path / "corrected.mid")
-    file = mido.MidiFile(tmp_path / "corrected.mid")
-    next(message for message in file.tracks[0] if message.type == "note_on").velocity = 65
-    file.save(tmp_path / "corrected.mid")
-    for name in ("live.mid", "corrected.mid"):
-        with pytest.raises(InputError, match="so it is kept"):
-            midi.write([], tmp_path / name)
 
 
 @pytest.mark.parametrize("kind", [0, 1])
@@ -84,3 +67,29 @@ def test_a_cut_off_file_is_named(tmp_path, examples, size):
     (tmp_path / "a.mid").write_bytes((examples / "piano.mid").read_bytes()[:size])
     with pytest.raises(InputError, match=r"a\.mid: cannot be read as MIDI"):
         pairs.read_midi(tmp_path / "a.mid")
+
+
+def chunk(name, body):
+    return name + struct.pack(">I", len(body)) + body
+
+
+C_FOR_A_BEAT = b"\x00\x90\x3c\x40\x64\x3c\x00"
+PEDAL_DOWN, NOTES_OFF, SOUND_OFF = b"\x00\xb0\x40\x7f", b"\x64\xb0\x7b\x00", b"\x64\xb0\x78\x00"
+
+
+@pytest.mark.parametrize(
+    ("before", "track", "times"),
+    [
+        (b"", b"\x64\xff\x08\x05Piano" + C_FOR_A_BEAT, (0.5, 1)),
+        (b"", b"\x64\xf0\x03\x7e\xff\xf7" + C_FOR_A_BEAT, (0.5, 1)),
+        (chunk(b"XFIH", b"made by a keyboard"), C_FOR_A_BEAT, (0, 0.5)),
+        (b"", b"\x00\xff\x59\x02\x0c\xff" + C_FOR_A_BEAT, (0, 0.5)),
+        (b"", C_FOR_A_BEAT[:4] + NOTES_OFF, (0, 0.5)),
+        (b"", PEDAL_DOWN + C_FOR_A_BEAT[:4] + NOTES_OFF + SOUND_OFF, (0, 1)),
+    ],
+    ids=["program name", "system exclusive", "unknown chunk", "odd key", "all notes off", "under the pedal"],
+)
+def test_files_that_a_sequencer_plays(tmp_path, before, track, times):
+    header = chunk(b"MThd", struct.pack(">HHH", 0, 1, 100))
+    (tmp_path / "a.mid").write_bytes(header + before + chunk(b"MTrk", track + b"\x87\x00\xff\x2f\x00"))
+    np.testing.assert_allclose(pairs.read_midi(tmp_path / "a.mid"), [(*times, 60, 64)])

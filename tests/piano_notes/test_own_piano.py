@@ -1,9 +1,11 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from mir_eval import transcription_velocity
 
 from piano_notes import InputError, Listener, matching, pairs, recognize
@@ -12,9 +14,10 @@ from piano_notes.keyboard import adapt, scores
 from shared.pitch import frequency
 
 
-def add_pair(examples, path):
+def add_pair(examples, path, late=0.0):
     path.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(examples / "piano.flac", path.with_suffix(".wav"))
+    sound, rate = soundfile.read(examples / "piano.flac")
+    soundfile.write(path.with_suffix(".wav"), np.pad(sound, (int(late * rate), 0)), rate)
     shutil.copy(examples / "piano.mid", path.with_suffix(".midi"))
 
 
@@ -46,11 +49,40 @@ def test_evaluate_scores_pairs_and_draws_them(examples, tmp_path, capsys):
     assert (len(json.loads(out)["files"]), "oboe.mid: goes on after" in err) == (1, True)
 
 
+def test_evaluate_reports_an_offset_and_the_figures_without_it(examples, tmp_path, capsys):
+    add_pair(examples, tmp_path / "late", late=0.1)
+    assert main(["evaluate", "shipped", str(tmp_path), "--json"]) == 0
+    metrics = json.loads(capsys.readouterr().out)
+    assert (metrics["f1"], metrics["aligned"]["f1"]) == (0, 1)
+    assert metrics["files"][0]["offset"] == pytest.approx(0.1, abs=0.02)
+
+
+def test_a_pair_that_does_not_match_is_not_learnt(examples, tmp_path, capsys):
+    add_pair(examples, tmp_path / "takes/one")
+    shutil.copy(examples / "cello.flac", tmp_path / "takes/one.wav")
+    assert main(["train", "keyboard", "--from", str(tmp_path / "takes"), "--out", str(tmp_path / "run")]) == 1
+    assert "one.midi: does not match one.wav" in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
+
+
+def test_an_interrupted_run_does_not_go_on_with_changed_recordings(examples, tmp_path, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(adapt.model, "network", interrupt)
+    command = ["train", "keyboard", "--from", str(tmp_path / "takes"), "--out", str(tmp_path / "run")]
+    add_pair(examples, tmp_path / "takes/one")
+    assert main(command) == main(command) == 130
+    add_pair(examples, tmp_path / "takes/one", late=1)
+    assert main(command) == 1
+    assert "other settings or recordings" in capsys.readouterr().err
+
+
 def test_maestro_is_read_by_its_own_split(examples, tmp_path):
     rows = ["canonical_composer,canonical_title,split,year,midi_filename,audio_filename,duration"]
     for name in ("train", "validation", "test"):
         add_pair(examples, tmp_path / f"2018/{name}")
-        rows.append(f'Frédéric Chopin,"Etude, Op. 10",{name},2018,2018/{name}.midi,2018/{name}.wav,7.6')
+        rows.append(f'Frédéric Chopin,"Etude, Op. 10",{name.title()} ,2018,2018/{name}.midi,2018/{name}.wav,7.6')
     (tmp_path / "maestro-v3.0.0.csv").write_text("\n".join(rows), encoding="utf-8")
     for name in ("LICENSE", "README", "maestro-v3.0.0.json"):
         (tmp_path / name).write_text("text")
@@ -71,11 +103,14 @@ def test_other_names_are_refused(name):
 
 
 def test_fine_tuning_says_when_it_is_no_better(examples, tmp_path, capsys):
-    for name in ("one", "two"):
-        add_pair(examples, tmp_path / "takes" / name)
+    add_pair(examples, tmp_path / "takes/one", late=0.1)
+    shutil.copy(tmp_path / "takes/one.wav", tmp_path / "takes/one.aiff")
     run = tmp_path / "run"
     assert main(["train", "keyboard", "--from", str(tmp_path / "takes"), "--out", str(run), "--quick"]) == 0
-    assert "no better" in capsys.readouterr().out
+    out, err = capsys.readouterr()
+    assert "no better" in out
+    assert "the last quarter of the recording" in out  # and not its copy
+    assert re.search(r"one.wav: corrected offset \+(9|1[01])\d ms", err)
     assert json.loads((run / "metrics.json").read_text())["before"]["f1"] == 1
     assert recognize(examples / "piano.flac", model=run).chords[0].name == "C"
     assert Listener(16_000, model=run).push(np.zeros(16_000)) == []

@@ -93,4 +93,4 @@ def test_files_are_written_when_nobody_reads_the_table(examples, tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=examples.parent) as process:
         process.stdout.close()
     assert process.returncode == 0
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["piano-2.mid", "piano.mid"]
+    assert sorted(path.name for path in tmp_path.glob("*.mid")) == ["piano-2.mid", "piano.mid"]

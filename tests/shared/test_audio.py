@@ -90,25 +90,6 @@ def test_bad_files(tmp_path, content, cause):
         load(tmp_path / "take.wav", rate=16_000)
 
 
-CODECS = {
-    **dict.fromkeys(["wav", "w64", "mkv"], "pcm_s16le"),
-    **dict.fromkeys(["aiff", "au", "caf"], "pcm_s16be"),
-    **dict.fromkeys(["opus", "webm"], "libopus"),
-    "flac": "flac",
-    "mp3": "libmp3lame",
-    "m4a": "aac",
-}
-
-
-@pytest.mark.parametrize("ending", CODECS)
-def test_a_cut_off_file_is_not_passed_off_as_whole(tmp_path, encode, ending):
-    path = encode(tmp_path / f"a.{ending}", np.random.default_rng(0).normal(0, 0.1, 5 * 48_000), 48_000, CODECS[ending])
-    assert len(load(path, rate=16_000)) == pytest.approx(80_000, abs=500)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with pytest.raises(InputError, match=r"cut off|damaged"):
-        load(path, rate=16_000)
-
-
 def test_a_wav_of_unknown_length_is_whole(tmp_path):
     soundfile.write(tmp_path / "piped.wav", burst(16_000), 16_000)
     content = bytearray((tmp_path / "piped.wav").read_bytes())

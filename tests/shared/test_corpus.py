@@ -13,7 +13,7 @@ SOUNDFONT = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")
 def test_a_fifth_of_the_noise_is_held_out():
     noise = {entry.path.removesuffix(".ogg") for entry in read_index(PACKAGED_INDEX) if entry.kind == "noise"}
     assert noise > HELD_OUT_NOISE
-    assert len(HELD_OUT_NOISE) == 25 == -(-len(noise) // 5)
+    assert len(HELD_OUT_NOISE) == 45 == -(-len(noise) // 5)
 
 
 def test_training_never_gets_held_out_noise(data):
@@ -58,6 +58,14 @@ HEADER = "Path, Kind, corpus, label, midi, dynamic, license, url, sha256,\r\n"
 def test_an_index_as_a_spreadsheet_saves_it(tmp_path):
     (tmp_path / "index.csv").write_text(f"{HEADER}a.wav, note ,mine,Piano,60\r\n,,,,\r\n", encoding="utf-8-sig")
     assert read_index(tmp_path / "index.csv") == [Entry("a.wav", "note", "mine", "Piano", "60", "", "", "", "")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_an_index_with_another_delimiter_an_extra_column_and_decimals(tmp_path, delimiter, encoding):
+    text = f"My notes\nremark,{HEADER}loud,Étude.wav,note,mine,Piano,21.0\n".replace(",", delimiter)
+    (tmp_path / "index.csv").write_text(text, encoding=encoding)
+    assert read_index(tmp_path / "index.csv") == [Entry("Étude.wav", "note", "mine", "Piano", "21", "", "", "", "")]
 
 
 @pytest.mark.parametrize(

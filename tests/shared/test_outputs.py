@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from shared import outputs, tables
 from shared.errors import InputError
 from shared.files import replacing
+from shared.receipts import Output
 
 
 @given(st.lists(st.sampled_from(["a.wav", "A.mp3", "x/a.wav", "a-2.wav", "b.wav"]), min_size=1, max_size=8))
@@ -23,7 +24,7 @@ def test_output_names():
 
 def test_an_output_never_replaces_a_recording():
     with pytest.raises(InputError, match="take the place"):
-        outputs.check(["take.csv"], [Path("x/../take.csv")])
+        outputs.check(["take.csv"], [Output(Path("x/../take.csv"), "recognize --csv", None, force=True)])
     with pytest.raises(InputError, match="ending"):
         outputs.single("first.webm", outputs.CSV)
 

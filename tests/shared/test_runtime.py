@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,12 +15,13 @@ from shared.errors import InputError
 
 @pytest.mark.parametrize("package", [piano, instruments])
 def test_block_boundaries_change_nothing(package, examples):
-    model, sound = package.load_model(), audio.load(examples / "piano.flac", rate=16_000)
+    model = package.load_model()
+    sound = audio.load(examples / "piano.flac", rate=model.rate)
     (whole,) = model.frames([sound])
     blocks = list(model.frames(np.array_split(sound, 31), block_frames=36))
     assert len(blocks) > 5
     for name, expected in whole.items():
-        assert len(expected) == -(-len(sound) // 320)
+        assert len(expected) == -(-len(sound) // model.config["hop"])
         np.testing.assert_allclose(np.concatenate([block[name] for block in blocks]), expected, atol=2e-3)
 
 
@@ -35,6 +37,44 @@ def test_runs_that_cannot_be_used(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="format version 99"):
         piano.load_model(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("package", "change"),
+    [
+        (piano, {"hop": "320"}),
+        (piano, {"rate": None}),
+        (piano, {"context": [62]}),
+        (piano, {"thresholds": {"onset": "high"}}),
+        (piano, {"thresholds": {"onsett": 0.5}}),
+        (instruments, {"labels": ["Oboe"]}),
+        (instruments, {"rules": {"temperature": 0}}),
+    ],
+)
+def test_a_mistyped_value_in_a_config_is_named(package, change, examples, tmp_path):
+    shutil.copy(package.PRETRAINED / "model.onnx", tmp_path)
+    config = json.loads((package.PRETRAINED / "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps(config | change))
+    analyse = piano.recognize if package is piano else instruments.identify
+    with pytest.raises(InputError, match=f'config.json: "{next(iter(change))}"'):
+        analyse(examples / "oboe.flac", model=tmp_path)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
+def test_no_more_threads_than_the_process_has_cores(tmp_path):
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert piano.load_model(shutil.copytree(piano.PRETRAINED, tmp_path / "run")).cores == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def test_the_onnx_model_is_exported_without_the_extra(examples, tmp_path):
+    script = "import sys, piano_notes.cli as c; sys.modules['keras'] = None; sys.exit(c.main(sys.argv[1:]))"
+    command = [sys.executable, "-c", script, "export", "--out", tmp_path / "out"]
+    subprocess.run(command, capture_output=True, check=True, cwd=examples.parent)
+    assert len(piano.recognize(examples / "piano.flac", model=tmp_path / "out").notes) == 25
 
 
 @pytest.mark.parametrize(("package", "command"), [("piano_notes", "recognize"), ("iowa_instruments", "identify")])

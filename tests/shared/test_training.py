@@ -118,8 +118,9 @@ def test_a_run_on_two_devices_reloads_in_every_form(cli, name, command, data, ex
     assert {path.name for path in run.iterdir()} == expected | ({"live.onnx"} if name == "keyboard" else set())
     assert json.loads((run / "config.json").read_text())["training"]["hold_out"] == ["upright"]
 
-    sound = audio.load(examples / "oboe.flac", rate=16_000)
-    onnx, saved = runtime.load(run, kinds=(name,)).run(sound), tf.saved_model.load(run / "saved_model")
+    network = runtime.load(run, kinds={name: ()})
+    sound = audio.load(examples / "oboe.flac", rate=network.rate)
+    onnx, saved = network.run(sound), tf.saved_model.load(run / "saved_model")
     for outputs in (
         keras.saving.load_model(run / "model.keras")(sound[None]),
         saved.serve(sound[None]),
@@ -136,7 +137,8 @@ def test_a_run_on_two_devices_reloads_in_every_form(cli, name, command, data, ex
 @pytest.mark.parametrize(("cli", "package"), [(piano_cli, piano), (iowa_cli, instruments)])
 def test_the_exported_forms_agree_with_the_shipped_model(cli, package, examples, tmp_path):
     assert cli.main(["export", "--out", str(tmp_path)]) == 0
-    sound, saved = audio.load(examples / "cello.flac", rate=16_000), tf.saved_model.load(tmp_path / "saved_model")
+    sound = audio.load(examples / "cello.flac", rate=package.load_model().rate)
+    saved = tf.saved_model.load(tmp_path / "saved_model")
     outputs = saved.serve(sound[None])
     for key, value in package.load_model(tmp_path).run(sound).items():
         np.testing.assert_allclose(outputs[key][0], value, atol=5e-3)
@@ -145,9 +147,19 @@ def test_the_exported_forms_agree_with_the_shipped_model(cli, package, examples,
 
 def test_a_keyboard_run_of_format_version_1_opens(examples, tmp_path):
     import_module("piano_notes.keyboard.model")
-    run = shutil.copytree(Path(__file__).parent.parent / "version_1", tmp_path / "run")
+    run = shutil.copytree(Path(__file__).parent.parent / "stored/keyboard_1", tmp_path / "run")
     export.save_onnx(keras.saving.load_model(run / "model.keras"), run / "model.onnx")
     chords = piano.recognize(examples / "piano.flac", model=run).chords
     assert [chord.name for chord in chords] == ["C", "G/B", "Am7", "F", "G7", "C"]
     with pytest.raises(InputError, match="before live listening"):
-        runtime.load(run, kinds=("keyboard",), live=True)
+        runtime.load(run, kinds=piano.KEYBOARD, live=True)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_timbre_run_of_an_earlier_format_opens(version, examples, tmp_path):
+    import_module("iowa_instruments.timbre.model")
+    run = shutil.copytree(Path(__file__).parent.parent / f"stored/timbre_{version}", tmp_path / "run")
+    export.save_onnx(keras.saving.load_model(run / "model.keras"), run / "model.onnx")
+    result = instruments.identify(examples / "cello.flac", model=run)
+    assert (result.instrument, result.family, len(result.probabilities)) == ("Cello", "strings", 14)
+    assert [segment.note for segment in result.segments] == ["C3", "E3", "G3"]

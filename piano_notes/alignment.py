@@ -1,0 +1,76 @@
+"""Bring a MIDI file to the clock of the recording that was made beside it. Needs the ``train`` extra."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from piano_notes import matching
+from piano_notes.pairs import END, KEY, START
+
+_MOST_DRIFT = 0.005  # sound cards differ by a fiftieth of this, and video that changed its frame rate by a fifth
+_BIN = 0.025  # seconds
+_VOTERS = 400  # played notes, spread over the piece
+_LEAST_F1 = 0.4  # of a pair that matches. Another performance of the same piece reaches about half of it
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A note at ``t`` seconds in the MIDI file sounds at ``offset + t * (1 + drift)`` in the recording."""
+
+    offset: float
+    drift: float
+
+    def apply(self, notes: np.ndarray) -> np.ndarray:
+        moved = notes.copy()
+        moved[:, [START, END]] = self.offset + notes[:, [START, END]] * (1 + self.drift)
+        return moved
+
+    def within(self, notes: np.ndarray, seconds: float) -> np.ndarray:
+        """`apply`, without the notes that were struck before or after a recording of that length."""
+        moved = self.apply(notes)
+        moved = moved[(moved[:, START] > -_BIN) & (moved[:, END] > 0) & (moved[:, START] < seconds)]
+        moved[:, START] = moved[:, START].clip(0)
+        return moved
+
+    def __str__(self) -> str:
+        return f"offset {1000 * self.offset:+.0f} ms, drift {60_000 * self.drift:+.0f} ms a minute"
+
+
+def estimate(played: np.ndarray, heard: np.ndarray) -> Alignment | None:
+    """From the MIDI file's notes and those heard in the recording, each (notes, 4). None if the two do not match."""
+    if not len(played) or not len(heard):
+        return None
+    alignment = _vote(played, heard)
+    for _ in range(2):  # each fit brings more notes within reach of the next
+        own, theirs = matching.match(alignment.apply(played).clip(0) + np.array([0, 1e-3, 0, 0]), heard)
+        if 2 * len(own) < _LEAST_F1 * (len(played) + len(heard)):
+            return None
+        alignment = _line(played[own, START], heard[theirs, START] - played[own, START])
+    return alignment
+
+
+def _vote(played: np.ndarray, heard: np.ndarray) -> Alignment:
+    """A Hough transform: each played note votes, with every heard note of its key, for the offset between them."""
+    voters = played[:: 1 + len(played) // _VOTERS]
+    own, theirs = np.nonzero(voters[:, KEY, None] == heard[:, KEY])
+    if not len(own):
+        return Alignment(0, 0)
+    times = voters[own, START]
+    delays = heard[theirs, START] - times
+    step = 2 * _BIN / max(1, np.ptp(played[:, START]))
+    best, most = Alignment(0, 0), 0.0
+    for drift in sorted(step * np.arange(-(_MOST_DRIFT // step), _MOST_DRIFT // step + 1), key=abs):
+        bins = np.rint((delays - drift * times) / _BIN).astype(int)
+        votes = np.convolve(np.bincount(bins - bins.min()), (0.5, 1, 0.5))[1:-1]
+        if votes.max() > most:
+            best, most = Alignment((votes.argmax() + bins.min()) * _BIN, drift), votes.max()
+    return best
+
+
+def _line(times: np.ndarray, delays: np.ndarray) -> Alignment:
+    """The least-squares line. Its slope is kept only where it moves a note by more than the model's own scatter."""
+    spread = times - times.mean()
+    drift = float(spread @ delays / max(spread @ spread, 1e-9))
+    if abs(drift) * np.ptp(times) < _BIN:
+        drift = 0.0
+    return Alignment(float(np.mean(delays - drift * times)), drift)

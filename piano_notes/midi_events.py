@@ -1,0 +1,95 @@
+"""The timed channel events of a standard MIDI file.
+
+No library at hand reads every file that plays. mido and pretty_midi lose the time before an unknown meta event, and
+refuse an unknown chunk or an odd key signature. symusic drops channels, tracks that hold only the pedal, and notes that
+All Notes Off ends.
+"""
+
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+NOTE_OFF, NOTE_ON, CONTROL_CHANGE = 0x80, 0x90, 0xB0
+_META, _SET_TEMPO, _END_OF_TRACK = 0xFF, 0x51, 0x2F
+_SYSTEM_EXCLUSIVE = (0xF0, 0xF7)
+_ONE_DATA_BYTE = (0xC0, 0xD0)  # program change, channel pressure
+_DEFAULT_TEMPO = 500_000  # microseconds a beat
+
+
+class Event(NamedTuple):
+    seconds: float
+    kind: int  # the upper half of its status byte
+    channel: int
+    data: bytes
+
+
+def read(content: bytes) -> list[Event]:
+    """The events of all tracks in order of time, each track's end among them. Raises `ValueError` with the cause."""
+    start = content.find(b"MThd", 0, 256)  # an RMID or MacBinary wrapper may come first
+    if start < 0:
+        raise ValueError("it has no MIDI header")
+    try:
+        chunks = _chunks(content, start)
+        kind, track_count, ticks_per_beat = struct.unpack_from(">HHh", next(chunks)[1])
+        if kind == 2 or ticks_per_beat <= 0:
+            raise ValueError("only types 0 and 1, timed in beats, are read")
+        tracks = (body for name, body in chunks if name == b"MTrk")
+        messages = [message for _ in range(track_count) for message in _messages(next(tracks))]
+    except (IndexError, StopIteration, struct.error) as error:
+        raise ValueError("it is cut off") from error
+
+    events = []
+    seconds, last_tick, tempo = 0.0, 0, _DEFAULT_TEMPO
+    for tick, status, data in sorted(messages, key=lambda message: message[0]):
+        seconds += (tick - last_tick) * tempo / ticks_per_beat / 1e6
+        last_tick = tick
+        if status == _META and data[0] == _SET_TEMPO:
+            tempo = int.from_bytes(data[1:4])
+        events.append(Event(seconds, status & 0xF0, status & 0x0F, data))
+    return events
+
+
+def _chunks(content: bytes, at: int) -> Iterator[tuple[bytes, bytes]]:
+    while at < len(content):
+        name, size = struct.unpack_from(">4sI", content, at)
+        at += 8
+        if at + size > len(content):
+            raise IndexError(name)
+        yield name, content[at : at + size]
+        at += size
+
+
+def _messages(track: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Each message's tick, status and data. A meta event's data begins with its type."""
+    at, tick, running_status = 0, 0, 0
+    while at < len(track):
+        delta, at = _variable_length(track, at)
+        tick += delta
+        status = running_status
+        if track[at] >= 0x80:
+            status = track[at]
+            at += 1
+        if status == _META or status in _SYSTEM_EXCLUSIVE:
+            meta_type = track[at : at + 1] if status == _META else b""
+            size, at = _variable_length(track, at + len(meta_type))
+        elif NOTE_OFF <= status < 0xF0:
+            meta_type, running_status = b"", status
+            size = 1 if status & 0xF0 in _ONE_DATA_BYTE else 2
+        else:
+            raise ValueError("a track is damaged")
+        if at + size > len(track):
+            raise IndexError(at)
+        yield tick, status, meta_type + track[at : at + size]
+        at += size
+        if meta_type == bytes([_END_OF_TRACK]):
+            return
+
+
+def _variable_length(track: bytes, at: int) -> tuple[int, int]:
+    """A number that is written seven bits to a byte, and the place after it."""
+    number = 0
+    for end in range(at, at + 4):
+        number = number << 7 | track[end] & 0x7F
+        if track[end] < 0x80:
+            return number, end + 1
+    raise ValueError("a track is damaged")
