@@ -1,197 +1,168 @@
-"""Instrument accuracy on players that the model never heard, beside the thesis's CNN3 and a forest on MFCCs."""
+"""Instrument accuracy on players that a model never heard."""
 
-import json
 from argparse import ArgumentParser
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-import librosa
 import numpy as np
 
+from benchmarks import instrument_sets as sets
+from benchmarks.instrument_sets import Case
 from benchmarks.piano_sets import RATE, Noise
-from iowa_instruments import INSTRUMENTS, Identification, identify
+from iowa_instruments import INSTRUMENTS, LABELS, Identification, identify
 from iowa_instruments.evaluation import score_recordings
 from iowa_instruments.recognition import load_model
-from iowa_instruments.thesis import baselines, cqt, dataset, selection
-from iowa_instruments.thesis.experiments import Settings
-from shared import audio, augment, soundfont, tables
-from shared.corpus import Corpus, Sample, trim_note
+from iowa_instruments.thesis import selection
+from shared import soundfont, tables
+from shared.corpus import Corpus, Sample
 
-Case = tuple[Sample, np.ndarray]  # what plays, and the sound
-Judged = list[tuple[Sample, Identification]]
-PHRASES = 4  # for each instrument of each corpus
-
-
-def shortened(rng: np.random.Generator, sample: Sample, seconds: float) -> np.ndarray:
-    sound = sample.sound[: int(seconds * RATE)]
-    return sound * np.minimum(1, np.arange(len(sound), 0, -1, dtype=np.float32) / (rng.uniform(0.03, 0.08) * RATE))
+Answers = list[tuple[Case, Identification]]
+Check = Callable[[Case, Identification], bool]
+# General MIDI programs of instruments that are in no training data.
+UNHEARD = {"Banjo": 105, "Harmonica": 22, "Vibraphone": 11, "Glockenspiel": 9, "Shamisen": 106, "Whistle": 78}
 
 
-def single_notes(samples: Sequence[Sample], noise: Noise | None = None) -> Iterator[Case]:
-    """0.5 to 1.5 s of each, and in ``noise`` at 10 dB."""
-    for number, sample in enumerate(samples):
-        rng = np.random.default_rng(number)
-        sound = np.pad(shortened(rng, sample, rng.uniform(0.5, 1.5)), RATE // 10)
-        if noise:
-            sound = augment.with_noise(
-                sound, noise.draw(rng, len(sound)), snr=10, during=slice(RATE // 10, -RATE // 10)
-            )
-        yield sample, sound
+def answer(cases: Iterable[Case], run: Path | None) -> Answers:
+    return [(case, identify(case.sound, sample_rate=RATE, model=run)) for case in cases]
 
 
-def phrases(samples: Sequence[Sample]) -> Iterator[tuple[Sample, np.ndarray, list[tuple[float, int]]]]:
-    """Ten neighbouring notes of one player, with their starts and pitches. Every other phrase is legato."""
-    players = defaultdict(list)
-    for sample in sorted(samples, key=lambda sample: sample.midi):
-        players[sample.corpus, sample.label].append(sample)
-    for player, notes in enumerate(players.values()):
-        keys = sorted({note.midi for note in notes})
-        for number in range(PHRASES):
-            rng, legato, time = np.random.default_rng([player, number]), number % 2, 0.2
-            sound, played, place = np.zeros(8 * RATE, np.float32), [], int(rng.integers(len(keys)))
-            for _ in range(10):
-                place = int(rng.choice([p for p in range(place - 2, place + 3) if p != place and 0 <= p < len(keys)]))
-                sample, seconds = augment.pick(rng, [n for n in notes if n.midi == keys[place]]), rng.uniform(0.25, 0.7)
-                note = shortened(rng, sample, seconds + 0.3 * legato)
-                if legato and played and sample.label != "Piano":  # slurred into, so without its attack
-                    note = note[int(0.25 * RATE) :]
-                    note[: RATE // 25] *= np.linspace(0, 1, RATE // 25)
-                augment.add(sound, note[: int((seconds + 0.05) * RATE)] / augment.rms(note), int(time * RATE))
-                played.append((time, sample.midi))
-                time += seconds if legato else seconds + 0.06
-            yield notes[0], augment.levelled(sound[: int((time + 0.3) * RATE)]), played
+def is_named(case: Case, result: Identification) -> bool:
+    return result.instrument == case.label
 
 
-def mfcc_forest(data: Path, cache: Path) -> Callable[[np.ndarray], Identification]:
-    """As ``train mfcc`` fits it."""
-    notes = dataset.load(data, Settings(), cache=cache)
-    learn = notes.mfcc().frames("train")
-    forest = baselines.forest(Settings()).fit(learn.x, learn.instrument)
-
-    def name(sound: np.ndarray) -> Identification:
-        sound = trim_note(audio.load(sound, rate=cqt.RATE, sample_rate=RATE), rate=cqt.RATE)
-        frames = librosa.feature.mfcc(y=sound, sr=cqt.RATE, n_mfcc=20, hop_length=4 * cqt.HOP).T
-        loud = (level := librosa.feature.rms(y=sound, hop_length=4 * cqt.HOP)[0]) > 0.05 * level.max()
-        return Identification.of(None, dataset.LABELS, forest.predict_proba(frames[loud]).mean(axis=0))
-
-    return name
+def has_family(case: Case, result: Identification) -> bool:
+    return result.family == LABELS[case.label].family
 
 
-def by_class(judged: Judged) -> dict[str, float]:
-    labels = sorted({sample.label for sample, _ in judged})
-    return {label: float(np.mean([r.instrument == label for s, r in judged if s.label == label])) for label in labels}
+def by_instrument(answers: Answers, check: Check = is_named) -> dict[str, float]:
+    """The share that passes, as a mean over each instrument's players."""
+    passed: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for case, result in answers:
+        passed[case.instrument][case.player].append(check(case, result))
+    return {name: float(np.mean([*map(np.mean, passed[name].values())])) for name in sorted(passed)}
 
 
-def accuracy(judged: Judged) -> str:
-    """The mean over classes, and within a class over its players."""
-    corpora, shares = {sample.corpus for sample, _ in judged}, defaultdict(list)
-    for corpus in corpora:
-        for label, share in by_class([pair for pair in judged if pair[0].corpus == corpus]).items():
-            shares[label].append(share)
-    return f"{100 * np.mean([np.mean(values) for values in shares.values()]):.1f}" if judged else ""
+def row(name: str, answers: Answers) -> list[str]:
+    """Means over instruments, but for the share that is refused."""
+    means = (np.mean([*by_instrument(answers, check).values()]) for check in (is_named, has_family))
+    refused = np.mean([not result.instrument for _, result in answers])
+    return [name, str(len(answers)), *(f"{share:.1%}" for share in (*means, refused))]
 
 
-def calibration(judged: Judged) -> str:
+def show(title: str, groups: dict[str, Answers], *, in_detail: Sequence[str]) -> None:
+    rows = [row(name, answers) for name, answers in groups.items() if answers]
+    print(tables.text([title, "Clips", "Named", "Family", "Refused"], rows, right=range(1, 5)))
+    for name in in_detail:
+        print(f"{name}:", ", ".join(f"{label} {share:.0%}" for label, share in by_instrument(groups[name]).items()))
+    print()
+
+
+def note_f1(answers: Answers) -> float:
+    """By pitch, and by start within 0.1 s."""
+    hits = sum(
+        any(abs(segment.start - start) < 0.1 and segment.midi == key for segment in result.segments)
+        for case, result in answers
+        for start, key in case.notes
+    )
+    return 200 * hits / sum(len(case.notes) + len(result.segments) for case, result in answers)
+
+
+def calibration(answers: Answers) -> str:
+    named = [(case, result) for case, result in answers if result.instrument]
     rows = []
     for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1)):
-        if band := [(r.confidence, r.instrument == s.label) for s, r in judged if low < r.confidence <= high]:
-            rows.append(
-                [f"{low:.0%} to {high:.0%}", str(len(band)), *(f"{value:.0%}" for value in np.mean(band, axis=0))]
-            )
-    shares = np.array([[r.probabilities[s.label], *r.probabilities.values()] for s, r in judged if r.instrument]) + 1e-4
-    factors = np.arange(0.5, 3, 0.05)
-    best = min(factors, key=lambda f: -np.log(shares[:, 0] ** (1 / f) / (shares[:, 1:] ** (1 / f)).sum(axis=1)).mean())
+        if band := [(r.confidence, is_named(case, r)) for case, r in named if low < r.confidence <= high]:
+            rows.append([f"{low:.0%} to {high:.0%}", str(len(band)), *(f"{mean:.0%}" for mean in np.mean(band, 0))])
+    shares = np.array([[r.probabilities.get(case.label, 0), *r.probabilities.values()] for case, r in named]) + 1e-4
+
+    def surprise(factor: float) -> float:
+        return -np.log(shares[:, 0] ** (1 / factor) / (shares[:, 1:] ** (1 / factor)).sum(axis=1)).mean()
+
     table = tables.text(["Confidence", "Answers", "Mean", "Right"], rows, right=(1, 2, 3))
-    return f"{table}\nThe likeliest temperature is {best:.2f} times the present one"
+    return f"{table}\nThe likeliest temperature is {min(np.arange(0.3, 3, 0.05), key=surprise):.2f} times this one\n"
+
+
+def on_strangers(run: Path | None, data: Path, half: str) -> None:
+    solos = list(sets.solos(data, half))
+    orchestral = [case for case in solos if case.label in INSTRUMENTS]
+    groups = {
+        "Solos, all eight classes": (everything := answer(solos, run)),
+        "The six orchestral ones": [pair for pair in everything if pair[0].label in INSTRUMENTS],
+        "Those over a piano": answer(sets.accompanied(orchestral, data), run),
+        "Piano alone": answer(sets.pianos(data), run),
+    }
+    show(f"{run or 'Shipped'}, the half for {half}", groups, in_detail=["Solos, all eight classes"])
+    print(calibration(everything))
+    noises = Corpus(data, rate=RATE).noises(held_out=True)
+    refused = [not identify(sound, sample_rate=RATE, model=run).instrument for sound in noises]
+    print(f"Held-out noise files refused: {sum(refused)} of {len(refused)}\n")
+
+
+def on_notes(run: Path | None, samples: Sequence[Sample], data: Path, title: str) -> None:
+    orchestra = [sample for sample in samples if sample.label in INSTRUMENTS]
+    phrases = list(sets.phrases(orchestra))
+    others = [sample for sample in samples if sample.label not in INSTRUMENTS]
+    groups = {
+        "Single notes": answer(sets.single_notes(orchestra), run),
+        "In noise at 10 dB": answer(sets.single_notes(orchestra, noise=Noise.read(data, held_out=True)), run),
+        "Mistuned by 40 cents": answer(sets.single_notes(orchestra, cents=40), run),
+        "Phrases": answer(phrases, run),
+        "Staccato phrases": answer(sets.phrases(orchestra, staccato=True), run),
+        "Phrases over a piano": answer(sets.accompanied(phrases, data), run),
+        "Notes beyond the 14": answer(sets.single_notes(others), run),
+        "Phrases beyond the 14": answer(sets.phrases(others), run),
+    }
+    show(title, groups, in_detail=["Single notes", "Notes beyond the 14"])
+    notes, mistuned = groups["Single notes"], groups["Mistuned by 40 cents"]
+    print(f"Right semitone: {np.mean([result.midi == case.notes[0][1] for case, result in notes]):.1%}")
+    pairs = [(a, b) for (_, a), (_, b) in zip(notes, mistuned, strict=True)]
+    print(f"The same instrument when mistuned: {np.mean([a.instrument == b.instrument for a, b in pairs]):.1%}")
+    moved = [
+        abs(_cents(a) - _cents(b)) for a, b in pairs if a.segments and b.segments and a.segments[0].cents is not None
+    ]
+    if moved:
+        print(f"Those 40 cents are measured with a median error of {np.median(np.abs(np.subtract(moved, 40))):.0f}")
+    print("Note F1:", ", ".join(f"{name} {note_f1(groups[name]):.1f}" for name in groups if "hrases" in name), "\n")
+    print(calibration(notes + groups["In noise at 10 dB"] + groups["Phrases"]))
+
+
+def _cents(result: Identification) -> int:
+    longest = max(result.segments, key=lambda segment: segment.end - segment.start)
+    return 100 * longest.midi + (longest.cents or 0)
+
+
+def soundfont_notes(path: Path) -> list[Sample]:
+    programs = {name: (i.program, range(i.lowest, i.highest, 3)) for name, i in LABELS.items() if name != "Other"}
+    programs |= {name: (program, range(55, 85, 3)) for name, program in UNHEARD.items()}
+    return [
+        sample
+        for name, (program, keys) in programs.items()
+        for sample in soundfont.samples(
+            path, label=name, program=program, keys=keys, dynamics=["mf"], seconds=2, rate=RATE
+        )
+    ]
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("runs", nargs="*", type=Path, help="timbre runs. Each is tested on what it held out")
-    parser.add_argument("--soundfont", type=Path, help="one that the shipped model never heard, to test it on")
-    parser.add_argument("--cnn3", type=Path, help="a CNN3 run. With it, the two baselines are tested too")
-    parser.add_argument("--cache", type=Path, default=Path("datasets/cqt"), help="for the forest's CQTs")
+    parser.add_argument("run", nargs="?", type=Path, help="a timbre run (default: the shipped model)")
+    parser.add_argument("--half", choices=sets.HALVES, default="choosing", help="of the solos (default: %(default)s)")
+    parser.add_argument("--soundfont", type=Path, help="one that the model never heard, to test it on")
     arguments = parser.parse_args()
-    corpus, noise = Corpus(arguments.data, rate=RATE), Noise.read(arguments.data, held_out=True)
-    folds: list[tuple[Path | None, list[Sample]]] = []
-    for run in arguments.runs:
-        training = json.loads((run / "config.json").read_text())["training"]
-        if training.get("thesis_split"):
-            entries = selection.split(selection.iowa_notes(corpus.entries), seed=training["seed"])["test"]
-            scores = score_recordings(load_model(run), [(e.label, corpus.note(e)) for e in entries], RATE)["notes"]
-            print(f"The thesis's split: {scores['accuracy']:.1%} of {scores['count']} test notes\n")
-        else:
-            folds.append((run, corpus.samples(e for e in corpus.select("note") if e.corpus in training["hold_out"])))
+    run, data = arguments.run, arguments.data
+    corpus, training = Corpus(data, rate=RATE), load_model(run).config["training"]
+    if training.get("thesis_split"):
+        entries = selection.split(selection.iowa_notes(corpus.entries), seed=training["seed"])["test"]
+        metrics = score_recordings(load_model(run), [(e.label, corpus.note(e)) for e in entries], RATE)["notes"]
+        print(f"The thesis's split: {metrics['accuracy']:.1%} of {metrics['count']} test notes")
+        return
+    on_strangers(run, data, arguments.half)
+    if left_out := corpus.samples(entry for entry in corpus.select("note") if entry.corpus in training["hold_out"]):
+        on_notes(run, left_out, data, "Corpora left out")
     if arguments.soundfont:
-        render = partial(soundfont.samples, arguments.soundfont, seconds=2, rate=RATE)
-        notes = (
-            render(label=name, program=i.program, keys=range(i.lowest, i.highest, 3)) for name, i in INSTRUMENTS.items()
-        )
-        folds.append((None, [sample for group in notes for sample in group if sample.dynamic == "mf"]))
-    others = {}
-    if arguments.cnn3:
-        others = {
-            "CNN3": partial(identify, sample_rate=RATE, model=arguments.cnn3),
-            "MFCC": mfcc_forest(arguments.data, arguments.cache),
-        }
-
-    judged: dict[tuple[str, str], Judged] = defaultdict(list)
-    counts = np.zeros(3)  # of the phrases' notes: found, played, given
-    for run, samples in folds:
-        own, played = partial(identify, sample_rate=RATE, model=run), list(phrases(samples))
-        kinds = {
-            "Notes": single_notes(samples),
-            "In noise": single_notes(samples, noise),
-            "Phrases": (p[:2] for p in played),
-        }
-        for kind, cases in kinds.items():
-            for sample, sound in cases:
-                for system, name in {"timbre": own, **({} if sample.corpus == "iowa" else others)}.items():
-                    judged[kind, system].append((sample, name(sound)))
-        for (_, _, notes), (_, result) in zip(played, judged["Phrases", "timbre"][-len(played) :], strict=True):
-            found = sum(
-                any(abs(s.start - time) < 0.1 and s.midi == key for s in result.segments) for time, key in notes
-            )
-            counts += found, len(notes), len(result.segments)
-
-    def real(sample: Sample) -> bool:
-        return not arguments.soundfont or sample.corpus != arguments.soundfont.stem
-
-    corpora = dict.fromkeys(sample.corpus for sample, _ in judged["Notes", "timbre"])
-    groups: dict[str, Callable[[Sample], bool]] = {name: lambda s, name=name: s.corpus == name for name in corpora}
-    groups["All 14"] = lambda s: s.corpus != "iowa" and (real(s) or s.label in ("Viola", "Oboe"))
-    groups["The 12 with real players"] = lambda s: s.corpus != "iowa" and real(s)
-    rows = [
-        [
-            name,
-            str(sum(chosen(s) for s, _ in judged["Notes", "timbre"])),
-            *(accuracy([p for p in pairs if chosen(p[0])]) for pairs in judged.values()),
-        ]
-        for name, chosen in groups.items()
-    ]
-    print(
-        tables.text(["Left out", "Notes", *(f"{kind}: {system}" for kind, system in judged)], rows, right=range(1, 12))
-    )
-    for name in corpora:
-        shares = by_class([pair for pair in judged["Notes", "timbre"] if pair[0].corpus == name])
-        print(f"{name}:", ", ".join(f"{label} {share:.0%}" for label, share in shares.items()))
-    notes = [pair for pair in judged["Notes", "timbre"] if real(pair[0])]
-    print(f"\nRight semitone: {np.mean([r.midi == s.midi for s, r in notes]):.1%} of {len(notes)} real notes")
-    for kind in ("Notes", "In noise"):
-        print(
-            f"Refused, {kind.lower()}: {np.mean([not r.instrument for s, r in judged[kind, 'timbre'] if real(s)]):.1%}"
-        )
-    print(f"The phrases' notes, by pitch and start within 0.1 s: F1 {200 * counts[0] / counts[1:].sum():.1f}")
-    refused = [not identify(sound, sample_rate=RATE).instrument for sound in corpus.noises(held_out=True)]
-    print(f"Held-out noise files that the shipped model refuses: {sum(refused)} of {len(refused)}\n")
-    print(
-        calibration(
-            [p for (_, system), pairs in judged.items() if system == "timbre" for p in pairs if groups["All 14"](p[0])]
-        )
-    )
+        on_notes(run, soundfont_notes(arguments.soundfont), data, arguments.soundfont.stem)
 
 
 if __name__ == "__main__":

@@ -9,21 +9,30 @@ from typing import Any
 
 from iowa_instruments import evaluation, scores
 from iowa_instruments.identification import Identification
+from iowa_instruments.instruments import INSTRUMENTS
 from iowa_instruments.recognition import PRETRAINED, identify, load_model
 from iowa_instruments.thesis import commands as thesis_commands
 from shared import analysing, commands, outputs, tables
+from shared.receipts import Output
+
+_NOTE_COLUMNS = ("start", "end", "instrument", "midi", "note", "cents", "confidence")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser, subcommands = commands.main_parser(
-        "iowa-instruments", "Say which of 14 instruments is playing in a recording."
-    )
+    parser, subcommands = commands.main_parser("iowa-instruments", "Say which instrument is playing in a recording.")
 
     naming = subcommands.add_parser("identify", help="name the instrument and the pitch in recordings")
     analysing.add_options(naming, csv="a row per recording", plot="each instrument's probability, and a timeline")
+    naming.add_argument("--notes-csv", metavar="PATH", help="write a row per note, for all files together")
+    naming.add_argument("--midi", metavar="PATH", help="write the melody: a .mid file, or a folder")
     naming.set_defaults(handler=_identify)
 
-    fetching = commands.add_download_command(subcommands, lambda entry: entry.kind != "midi", _download_iowa)
+    fetching = commands.add_download_command(
+        subcommands,
+        for_model=lambda entry: entry.kind != "midi",
+        for_thesis=lambda entry: entry.path.startswith("instruments/") and entry.label in INSTRUMENTS,
+        then=_download_iowa,
+    )
     fetching.add_argument(
         "--site", metavar="URL", help="a mirror of the Iowa site (default: the site itself, or none with --index)"
     )
@@ -61,7 +70,7 @@ def _download_iowa(arguments: Namespace) -> int:
 
 
 def _evaluate(arguments: Namespace) -> None:
-    (plot,) = outputs.per_input(["confusion"], arguments.plot, outputs.PLOT)
+    plot = commands.confusion_plot(arguments, "iowa-instruments evaluate --plot")
     if arguments.folder:
         results = evaluation.evaluate(arguments.folder, model=arguments.run)
     else:
@@ -76,14 +85,38 @@ def _evaluate(arguments: Namespace) -> None:
 def _identify(arguments: Namespace) -> int:
     network = load_model(arguments.model)
     labels = network.config["labels"]
-    header = ("instrument", "confidence", "midi", "note", *map(tables.text_cell, labels))
-    writers = {"plot": (outputs.PLOT, analysing.write_plot)}
+    columns = (
+        "instrument",
+        "confidence",
+        "midi",
+        "note",
+        *map(tables.text_cell, labels),
+        "family",
+        "family_confidence",
+    )
     job = analysing.Job(
-        partial(identify, model=arguments.model), writers, header, partial(_rows, labels), network.fingerprint
+        "identify",
+        partial(identify, model=arguments.model),
+        writers={"midi": analysing.Writer(outputs.MIDI, _write_midi), "plot": analysing.PLOT},
+        tables={
+            "csv": analysing.Table(columns, partial(_recording_rows, labels)),
+            "notes_csv": analysing.Table(_NOTE_COLUMNS, _note_rows),
+        },
+        settings=network.fingerprint,
     )
     return analysing.run(arguments, job)
 
 
-def _rows(labels: Sequence[str], result: Identification) -> list[tuple[Any, ...]]:
+def _write_midi(result: Identification, output: Output) -> None:
+    result.write_midi(output.path, force=output.force)
+
+
+def _recording_rows(labels: Sequence[str], result: Identification) -> list[tuple[Any, ...]]:
     verdict = tables.text_cell(result.instrument or ""), result.confidence, result.midi, result.note
-    return [(*verdict, *(result.probabilities[label] for label in labels))]
+    return [(*verdict, *(result.probabilities[label] for label in labels), result.family, result.family_confidence)]
+
+
+def _note_rows(result: Identification) -> list[tuple[Any, ...]]:
+    return [
+        (s.start, s.end, tables.text_cell(s.instrument), s.midi, s.note, s.cents, s.confidence) for s in result.segments
+    ]

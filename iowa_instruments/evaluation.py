@@ -11,7 +11,7 @@ from tqdm import tqdm
 from iowa_instruments.recognition import decide, hear, load_model
 from iowa_instruments.scores import NOTHING, score
 from shared import batch, runtime
-from shared.audio import Audio
+from shared.audio import Audio, Recording
 from shared.corpus import Corpus
 from shared.errors import InputError
 
@@ -48,7 +48,10 @@ def score_recordings(
     """`iowa_instruments.scores.score` on (label, audio) pairs. The answers by note are those of `identify`."""
     labels, votes, answers = network.config["labels"], [], []
     for _, audio in tqdm(notes, unit="note", delay=1, leave=False, disable=None):
-        blocks = list(hear(network, audio, sample_rate=sample_rate))
+        recording = Recording(audio, sample_rate=sample_rate)
+        blocks = list(hear(network, recording))
+        if recording.damage:
+            raise InputError(recording.damage)
         answers.append(decide(network, blocks).instrument or NOTHING)
         frames = [b["votes"] if "votes" in b else b["instrument"][b["instrument"][:, -1] <= 0.1, :-1] for b in blocks]
         votes.append(np.concatenate([np.zeros((0, len(labels))), *(frames if answers[-1] != NOTHING else [])]))

@@ -1,108 +1,135 @@
 """From the timbre model's frames to the notes of a solo line."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-_SHORTEST = 4  # frames of one pitch in a note
-_OCTAVE_LEAP = 12  # frames for a leap of an octave without an attack, which is more often a slip of the network
-_GAP = 3  # frames without an instrument that a note survives
-_COMPANY = 75  # frames
+from shared.pitch import LOWEST_KEY
+
+# Lengths are in frames of 20 ms.
+_SHORTEST = 3  # of a note that has an attack
+_SHORTEST_SLUR = 5  # of one that is known by its pitch alone
+_OCTAVE_LEAP = 14  # likewise an octave or more away, which is more often a slip of the network
+_SETTLING = 3  # in which an attack and a change of pitch are the same note's
+_GAP = 3  # without an instrument, that a note survives
+_REST = 75  # that ends a phrase
+_SAME_PITCH = 0.6  # semitones
+_CLARITY_POWER = 30
 
 
 @dataclass(frozen=True)
 class Rules:
-    """A frame holds an instrument from a probability of ``heard``, and starts a note where ``onset`` is passed.
+    """How a run's outputs are read. The defaults serve stored runs that state none.
 
-    Noise now and then looks like a note, so a note is kept only if one near it is clear: its frames' probabilities,
-    each raised to the power of 30, add up to ``clear``. ``temperature`` calibrates the confidence.
+    Attributes:
+        heard: The probability from which a frame holds an instrument.
+        onset: The probability from which a note starts.
+        clear: Noise now and then looks like a note, so a phrase is kept only if one of its notes has this many
+            frames that are nearly certain.
+        temperature: Divides the log probabilities, to calibrate the confidence.
+        weight_power: Evens out the weights of the frames' votes.
     """
 
     heard: float = 0.5
     onset: float = 0.4
     clear: float = 7.0
     temperature: float = 1.25
+    weight_power: float = 0.25
+
+    def __post_init__(self) -> None:
+        if self.temperature <= 0:
+            raise ValueError("temperature must be above 0")
 
 
-@dataclass(slots=True)
-class Sounded:
-    """A stretch of frames, summed up. ``evidence`` is each label's log probability times the frames' ``weight``."""
+RULES = Rules(
+    onset=0.5, clear=3.0, temperature=0.8, weight_power=1.0
+)  # of new runs; chosen on players that were left out
 
-    start: int
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    start: int  # in frames
     end: int
-    attack: bool
-    evidence: np.ndarray
-    weight: float
-    clarity: float
-    keys: Counter[int] = field(default_factory=Counter)
+    pitch: float  # in MIDI semitones
+    evidence: np.ndarray  # each label's log probability, as the weighted mean over the frames
+    weight: float  # of its frames together
+    clarity: float  # how many of its frames are nearly certain to hold an instrument
+    accompanied: float  # the probability that a piano plays beside it
+    has_cents: bool  # False for a stored run that hears whole semitones alone
 
     @property
-    def key(self) -> int:
-        return self.keys.most_common(1)[0][0]
-
-    def extend(self, other: "Sounded") -> None:
-        self.end, self.evidence, self.weight = other.end, self.evidence + other.evidence, self.weight + other.weight
-        self.clarity += other.clarity
-        self.keys.update(other.keys)
+    def frames(self) -> int:
+        return self.end - self.start
 
 
-def find(blocks: Iterable[Mapping[str, np.ndarray]], rules: Rules) -> list[Sounded]:
-    """Notes in order of time. How the frames are split into blocks does not matter.
+def find(blocks: Iterable[Mapping[str, np.ndarray]], rules: Rules) -> list[Note]:
+    """Notes in order of time, from blocks of the model's outputs. Where the blocks are cut does not matter."""
+    reduced = [_needed(block, rules) for block in blocks]
+    if not reduced:
+        return []
+    frames = {name: np.concatenate([block[name] for block in reduced]) for name in reduced[0]}
+    notes = [_note(frames, start, end) for start, end in _spans(frames, rules) if end - start >= _SHORTEST]
+    return [note for phrase in _phrases(notes) if max(n.clarity for n in phrase) >= rules.clear for note in phrase]
 
-    A block holds ``instrument`` (frames, labels + 1 for none), ``pitch`` (frames, 88), ``weight`` and ``onset``.
-    """
-    notes: list[Sounded] = []
-    for run in _joined(_runs(blocks, rules)):
-        if notes and not _starts_a_note(run, notes[-1]):
-            notes[-1].extend(run)
+
+def _needed(block: Mapping[str, np.ndarray], rules: Rules) -> dict[str, np.ndarray]:
+    """Stored runs lack the outputs that came after them."""
+    absent = np.zeros(len(block["weight"]), np.float32)
+    return {
+        "logs": np.log(block["instrument"][:, :-1] + 1e-9).astype(np.float16),
+        "present": 1 - block["instrument"][:, -1],
+        "pitch": LOWEST_KEY + block["pitch"].argmax(axis=1) + block.get("cents", absent) / 100,
+        "weight": (block["weight"] + 1e-7) ** rules.weight_power,
+        "has_cents": np.full(len(absent), "cents" in block),
+        "onset": block.get("onset", absent),
+        "accompanied": block.get("accompanied", absent),
+    }
+
+
+def _spans(frames: Mapping[str, np.ndarray], rules: Rules) -> Iterator[tuple[int, int]]:
+    """Each note's first frame and the one past its last. Stretches of steady pitch join until one starts a note."""
+    heard = frames["present"] >= rules.heard
+    attacks = np.diff(frames["onset"] >= rules.onset, prepend=False) & (frames["onset"] >= rules.onset)
+    moves = np.abs(np.diff(frames["pitch"], prepend=0)) > _SAME_PITCH / 2
+    edges = np.flatnonzero(np.diff(heard, prepend=False) | attacks | moves).tolist()
+
+    start = end = -_REST
+    pitch, steadiest = 0.0, 0  # of the note's longest stretch so far, and that stretch's length
+    for first, last in pairwise([*edges, len(heard)]):
+        if not heard[first]:
             continue
-        if notes and max(notes[-1].keys.values()) < _SHORTEST:
-            notes.pop()
-        notes.append(run)
-    notes = [note for note in notes if max(note.keys.values()) >= _SHORTEST]
-    phrases = [0, *(i for i, (a, b) in enumerate(pairwise(notes), 1) if b.start - a.end > _COMPANY), len(notes)]
-    kept = (notes[a:b] for a, b in pairwise(phrases) if any(note.clarity >= rules.clear for note in notes[a:b]))
-    return [note for phrase in kept for note in phrase]
+        own_pitch = float(frames["pitch"][(first + last) // 2])
+        leap = abs(own_pitch - pitch)
+        slurred = leap > _SAME_PITCH and last - first >= (_OCTAVE_LEAP if leap > 11.5 else _SHORTEST_SLUR)
+        attacked = attacks[max(0, first - 1) : first + 1].any() if first > end else attacks[first]
+        if first - end > _GAP or (attacked and first - start > _SETTLING) or (slurred and steadiest > _SETTLING):
+            yield start, end
+            start, steadiest = first, 0
+        if last - first > steadiest:
+            pitch, steadiest = own_pitch, last - first
+        end = last
+    yield start, end
 
 
-def _starts_a_note(run: Sounded, note: Sounded) -> bool:
-    if run.start - note.end > _GAP:
-        return True
-    if note.keys[note.key] < _SHORTEST:
-        return False
-    needed = _SHORTEST if (run.key - note.key) % 12 else _OCTAVE_LEAP
-    return run.attack or (run.key != note.key and run.end - run.start >= needed)
+def _note(frames: Mapping[str, np.ndarray], start: int, end: int) -> Note:
+    weights = frames["weight"][start:end]
+    pitches = frames["pitch"][start:end]
+    order = pitches.argsort()
+    middle = pitches[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
+    return Note(
+        start,
+        end,
+        pitch=float(pitches[np.abs(pitches - middle) < _SAME_PITCH].mean()),
+        evidence=weights @ frames["logs"][start:end].astype(float) / weights.sum(),
+        weight=float(weights.sum()),
+        clarity=float((frames["present"][start:end] ** _CLARITY_POWER).sum()),
+        accompanied=float(frames["accompanied"][start:end].mean()),
+        has_cents=bool(frames["has_cents"][start]),
+    )
 
 
-def _runs(blocks: Iterable[Mapping[str, np.ndarray]], rules: Rules) -> Iterator[Sounded]:
-    """Within each block, the stretches of one pitch with no attack inside."""
-    position, was_onset = 0, False
-    for block in blocks:
-        # Training drives many weights to nearly zero. As they stand, a frame or two would decide, or none.
-        present, weight = 1 - block["instrument"][:, -1], (block["weight"] + 1e-7) ** 0.25
-        keys = np.where(present >= rules.heard, block["pitch"].argmax(axis=1), -1)
-        onset = block.get("onset", np.zeros(len(keys))) >= rules.onset  # runs of format version 1 have none
-        attacks = onset & ~np.append(was_onset, onset[:-1])
-        starts = np.flatnonzero((np.diff(keys, prepend=-2) != 0) | attacks)
-        logs = np.log(block["instrument"][:, :-1] + 1e-9)
-        sums = (np.add.reduceat(x, starts) for x in (logs * weight[:, None], weight, present**30))
-        for (start, end), evidence, total, clarity in zip(pairwise([*starts.tolist(), len(keys)]), *sums, strict=True):
-            if keys[start] >= 0:
-                count = Counter({int(keys[start]): end - start})
-                yield Sounded(position + start, position + end, attacks[start], evidence, total, clarity, count)
-        position, was_onset = position + len(keys), onset[-1]
-
-
-def _joined(runs: Iterator[Sounded]) -> Iterator[Sounded]:
-    """Mend the runs that the ends of blocks cut."""
-    last = next(runs, None)
-    for run in runs:
-        if last and (run.start, run.key, run.attack) == (last.end, last.key, False):
-            last.extend(run)
-        elif last:
-            yield last
-            last = run
-    yield from filter(None, [last])
+def _phrases(notes: list[Note]) -> Iterator[list[Note]]:
+    rests = [i for i in range(1, len(notes)) if notes[i].start - notes[i - 1].end > _REST]
+    return (notes[first:last] for first, last in pairwise([0, *rests, len(notes)]) if last > first)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from iowa_instruments import notes, passages
 from iowa_instruments.identification import Identification
 from shared import batch, runtime
-from shared.audio import Audio, source_name, stream
+from shared.audio import Audio, Recording
 from shared.errors import InputError
 
 PRETRAINED = Path(__file__).with_name("pretrained")
@@ -17,7 +18,13 @@ MIN_FRAMES = 4  # that sound, for a CNN3 to answer
 
 
 def load_model(run: str | os.PathLike[str] | None = None) -> runtime.Model:
-    return runtime.load(PRETRAINED if run is None else run, kinds=("timbre", "cnn3"))
+    needed = "rate", "hop", "context", "labels"
+    network = runtime.load(PRETRAINED if run is None else run, kinds={"timbre": needed, "cnn3": (*needed, "scale")})
+    if network.kind == "timbre":
+        network.check_labels("instrument", extra=1)
+    else:
+        network.check_labels("probabilities")
+    return network
 
 
 def identify(
@@ -27,10 +34,10 @@ def identify(
     model: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> Identification:
-    """Say which of the 14 instruments plays each note of a recording of one instrument at a time.
+    """Say which instrument plays each note of a solo, with or without a piano beside it.
 
     Args:
-        audio: A path, or an array: (samples,), (samples, channels) or (channels, samples).
+        audio: A path, a file's bytes, an open file, or an array, with its channels along either axis.
         sample_rate: The array's rate in Hz.
         model: A run folder from ``train``, in place of the shipped model. Each is loaded once.
         progress: Show a bar in a terminal when the work takes over a second.
@@ -39,7 +46,9 @@ def identify(
         InputError: The audio or the run cannot be read.
     """
     network = load_model(model)
-    return decide(network, hear(network, audio, sample_rate=sample_rate, progress=progress), source_name(audio))
+    recording = Recording(audio, sample_rate=sample_rate)
+    result = decide(network, hear(network, recording, progress=progress))
+    return replace(result, file=recording.file, damage=recording.damage, source=recording.source)
 
 
 def identify_all(
@@ -53,26 +62,22 @@ def identify_all(
     return batch.analyse_all(identify, paths, model=model, jobs=jobs)
 
 
-def hear(
-    network: runtime.Model, audio: Audio, *, sample_rate: float | None = None, progress: bool = False
-) -> Iterator[runtime.Outputs]:
+def hear(network: runtime.Model, recording: Recording, *, progress: bool = False) -> Iterator[runtime.Outputs]:
     """Blocks of the network's outputs. Those of a CNN3 are the ``votes`` (frames, labels) of the sounding frames."""
     if network.kind == "cnn3":
         from iowa_instruments.thesis.inference import sounding_frames
 
-        return sounding_frames(network, audio, sample_rate=sample_rate, progress=progress)
-    return network.frames(stream(audio, rate=network.rate, sample_rate=sample_rate, progress=progress))
+        return sounding_frames(network, recording, progress=progress)
+    return network.frames(recording.stream(rate=network.rate, progress=progress))
 
 
-def decide(network: runtime.Model, blocks: Iterable[runtime.Outputs], file: str | None = None) -> Identification:
+def decide(network: runtime.Model, blocks: Iterable[runtime.Outputs]) -> Identification:
     """The answer for what `hear` yields."""
-    labels, rules = network.config["labels"], notes.Rules(**network.config.get("rules", {}))
+    labels, rules = network.config["labels"], network.settings("rules", notes.Rules)
     if network.kind == "timbre":
         found = notes.find(blocks, rules)
-        return passages.name(
-            found, labels=labels, frame_rate=network.frame_rate, temperature=rules.temperature, file=file
-        )
+        return passages.name(found, labels=labels, frame_rate=network.frame_rate, temperature=rules.temperature)
     votes, count = np.zeros(len(labels)), 0
     for block in blocks:
         votes, count = votes + block["votes"].sum(axis=0), count + len(block["votes"])
-    return Identification.of(file, labels, votes / count if count >= MIN_FRAMES else 0 * votes)
+    return Identification.of(labels, votes / count if count >= MIN_FRAMES else 0 * votes)

@@ -1,103 +1,197 @@
-"""The timbre network: find the pitch, then read the spectrum relative to it."""
+"""The timbre network: two kinds of member, whose logits are averaged, and a small network that finds the pitch.
+
+A *spectrum* member reads the spectrogram as a picture, and so sees formants and noise where they lie. A *partials*
+member reads it from the pitch upwards, and so sees each harmonic as the same input on every note.
+"""
 
 from typing import Any
 
 import numpy as np
 
+from iowa_instruments.timbre import stored  # noqa: F401 (registers a layer of stored runs)
+from iowa_instruments.timbre.front_end import BINS, CHANNELS, HOP, SEMITONES, STEP, PowerSpectra, RelativeLog
 from shared.backend import keras, layers, ops
-from shared.layers import HarmonicStack, KeyBias, TimeConv, residual, uncompiled
+from shared.layers import HarmonicStack, KeyBias, PlaneConv, TimeConv, residual, uncompiled
 from shared.pitch import KEYS
-from shared.spectrogram import BINS_PER_SEMITONE, LEVEL_AHEAD, LEVEL_PAST, RISE, SEMITONES, Spectrogram
+from shared.spectrogram import BINS_PER_SEMITONE
 
-PITCH_OFFSETS = (-19, -12, -5, -1, 0, 1, 7, 12, 16, 19, 24, 28, 31, 34, 36, 38, 40)
-PITCH_DILATION = 3
-DILATIONS = (1, 2, 4, 8, 12)
-CHANNELS = 96
-MEMBERS = 3
-VOTE, ONSET = -2, -1  # the last two of a member's logits
-PARTIALS = 20
-_REACH = 1 + PITCH_DILATION + sum(DILATIONS) + RISE + 4  # the last term is half the long window
-CONTEXT = (_REACH + LEVEL_PAST, _REACH + LEVEL_AHEAD)  # frames before and after that can change an output
+PITCH_BINS = KEYS * BINS_PER_SEMITONE
+# After a member's logit for each label: an instrument plays, a note starts, a piano accompanies, the vote's weight.
+PRESENT, ONSET, ACCOMPANIED, VOTE = EXTRA_LOGITS = range(-4, 0)
+STRIDE = 2 * STEP  # frames in a step of a spectrum member
+CONTEXT = (72, 72)  # frames before and after that can change an output; a multiple of STRIDE
+
+_PITCH_OFFSETS = (-19, -12, -5, -1, 0, 1, 7, 12, 16, 19, 24, 28, 31, 34, 36, 38, 40)  # semitones from the key
+_OCTAVE = 12 * BINS_PER_SEMITONE
+_PARTIALS = 24
+_LOW_PARTIALS = 8  # those that are far enough apart to read between
+_SILENT = -2.0  # the front end's floor
+_LEAST_VOTE = 0.02  # so that training cannot silence a frame altogether
+
+
+def network(classes: int, *, members: int) -> keras.Model:
+    """Power (batch, steps, bins, 3) to logits, with ``members`` of each kind.
+
+    They are ``pitch`` (batch, steps, 264 bins) and ``instrument`` (batch, frames, members, classes + 4).
+    """
+    power = keras.Input((None, BINS, CHANNELS))
+    features = RelativeLog()(power)
+    pitch = _pitch(features)
+    partials = PartialReader()(features, pitch)
+    logits = [_spectrum_member(features, classes, name=f"head_spectrum_{i}") for i in range(members)]
+    logits += [_partials_member(partials, classes, name=f"head_partials_{i}") for i in range(members)]
+    return keras.Model(power, {"instrument": ops.concatenate(logits, axis=2), "pitch": pitch}, name="network")
+
+
+def _pitch(features: Any) -> Any:
+    x = layers.Reshape((-1, SEMITONES, BINS_PER_SEMITONE, 1))(features[..., 0])
+    x = HarmonicStack(_PITCH_OFFSETS, KEYS)(x)
+    x = TimeConv(16, name="pitch_partials")(x)
+    x = layers.ReLU()(KeyBias(name="pitch_register")(x))
+    for dilation in (1, 4):
+        hidden = layers.ReLU()(TimeConv(16, taps=3, dilation=dilation, name=f"pitch_time_{dilation}")(x))
+        x = x + TimeConv(16, gain=0.5, name=f"pitch_mix_{dilation}")(hidden)
+    x = TimeConv(BINS_PER_SEMITONE, name="pitch_head")(x)
+    return layers.Reshape((-1, PITCH_BINS))(x)
+
+
+def _spectrum_member(features: Any, classes: int, *, name: str) -> Any:
+    x = PlaneConv(16, size=(3, 5), strides=(1, BINS_PER_SEMITONE))(features)
+    x = layers.ReLU()(KeyBias()(x))  # tells each semitone where it lies
+    x = layers.ReLU()(PlaneConv(32, size=(3, 3), strides=(STRIDE // STEP, 2))(x))
+    x = layers.ReLU()(PlaneConv(64, size=(3, 3), strides=(1, 2))(x))
+    x = layers.ReLU()(PlaneConv(64, size=(3, 3), strides=(1, 2))(x))
+    x = layers.Reshape((-1, 1, x.shape[2] * x.shape[3]))(x)
+    x = layers.ReLU()(TimeConv(160)(layers.Dropout(0.1)(x)))
+    x = residual(x, 2, dropout=0.1)
+    return _head(x, classes, frames=STRIDE, name=name)
+
+
+def _partials_member(partials: Any, classes: int, *, name: str) -> Any:
+    x = layers.Dropout(0.05, noise_shape=(None, 1, 1, None))(partials)
+    x = layers.ReLU()(TimeConv(128)(x))
+    for dilation in (1, 2, 4):
+        x = residual(x, dilation, dropout=0.1)
+    return _head(x, classes, frames=STEP, name=name)
+
+
+def _head(x: Any, classes: int, *, frames: int, name: str) -> Any:
+    """Logits for the ``frames`` of each step, from its own features and the strongest within 0.4 s."""
+    reach = 20 // frames
+    x = layers.ReLU()(x)
+    nearby = layers.MaxPooling2D((2 * reach + 1, 1), strides=1, padding="same")(x)
+    x = layers.Dropout(0.15)(layers.Concatenate()([x, nearby]))
+    labels = layers.UpSampling2D((frames, 1))(TimeConv(classes, gain=0.1, name=f"{name}_labels")(x))
+    extra = TimeConv(frames * len(EXTRA_LOGITS), gain=0.1, name=f"{name}_extra")(x)
+    return layers.Concatenate()([labels, layers.Reshape((-1, 1, len(EXTRA_LOGITS)))(extra)])
 
 
 @keras.saving.register_keras_serializable("tonesense")
-class Partials(layers.Layer):
-    """Describe each frame from its likeliest pitch: (features, pitch logits) to (batch, frames, 1, values).
-
-    The values are each partial's strength, the bins around and between the first eight (vibrato, breath and bow
-    noise), the spectral envelope, and the register.
-    """
+class PartialReader(layers.Layer):
+    """Describe each step from its likeliest pitch: (features, pitch logits) to (batch, steps, 1, values)."""
 
     def call(self, features: Any, pitch: Any) -> Any:
-        batch, frames = ops.shape(pitch)[0], ops.shape(pitch)[1]
-        bins, octave = SEMITONES * BINS_PER_SEMITONE, 12 * BINS_PER_SEMITONE
-        spectrum = ops.reshape(features, (-1, bins, 3))
-        key = ops.top_k(ops.reshape(pitch, (-1, KEYS)), 1)[1][:, 0]  # ops.argmax does not convert to ONNX
+        batch, steps = ops.shape(pitch)[0], ops.shape(pitch)[1]
+        spectrum = ops.reshape(features, (-1, BINS, CHANNELS))
+        fundamental = _likeliest(ops.reshape(pitch, (-1, PITCH_BINS)))
 
-        def places(multiples: np.ndarray) -> np.ndarray:
-            return np.rint(octave * np.log2(multiples)).astype("int32")
+        around = _bins_above(np.arange(1, _PARTIALS + 1))[:, None] + np.arange(-1, 2, dtype="int32")
+        between = _bins_above(np.arange(_LOW_PARTIALS) + 0.5)
+        padded = ops.pad(spectrum, ((0, 0), (_OCTAVE, 3 * _OCTAVE), (0, 0)), constant_values=_SILENT)
+        first_bins = ops.arange(batch * steps, dtype="int32")[:, None] * padded.shape[1] + _OCTAVE
+        read = ops.take(ops.reshape(padded, (-1, CHANNELS)), first_bins + fundamental + np.append(around, between), 0)
 
-        around = places(np.arange(1, PARTIALS + 1))[:, None] + np.arange(-1, 2, dtype="int32")
-        offsets = np.append(around, places(np.arange(8) + 0.5))
-        padded = ops.pad(spectrum, ((0, 0), (octave, 4 * octave), (0, 0)), constant_values=-1.0)
-        fundamental = (
-            ops.arange(batch * frames, dtype="int32") * (bins + 5 * octave) + octave + 1 + key * BINS_PER_SEMITONE
-        )
-        read = ops.take(ops.reshape(padded, (-1, 3)), fundamental[:, None] + offsets, axis=0)
-
-        near = ops.reshape(read[:, : around.size], (-1, PARTIALS, 3, 3))
+        near = ops.reshape(read[:, : around.size], (-1, _PARTIALS, 3, CHANNELS))
         strength = ops.max(near, axis=2)
-        parts = [
-            strength[:, :, :2],
-            2 * (strength[:, 1:9, 0] - strength[:, :8, 0]),
-            strength[:, :8, 2],
-            3 * (near[:, :8, :, 0] - strength[:, :8, :1]),
-            read[:, around.size :, :2],
-            ops.max(ops.reshape(spectrum[:, :, 0], (-1, bins // 7, 7)), axis=-1),
-            2
-            * ops.exp(-ops.square((ops.cast(key[:, None], "float32") - np.linspace(0, KEYS, 12, dtype="float32")) / 9)),
-        ]
-        sizes = [int(np.prod(part.shape[1:])) for part in parts]
-        values = ops.concatenate([ops.reshape(part, (-1, size)) for part, size in zip(parts, sizes, strict=True)], -1)
-        return ops.reshape(values, (batch, frames, 1, sum(sizes)))
+        long = strength[:, :, 0]
+        parts = {
+            "strength": long,
+            "slope": 3 * (long[:, 1 : _LOW_PARTIALS + 1] - long[:, :_LOW_PARTIALS]),
+            "flutter": 4 * (strength[:, :, 1:] - strength[:, :, :1]),
+            "vibrato": 3 * (near[:, :_LOW_PARTIALS, :, 0] - long[:, :_LOW_PARTIALS, None]),
+            "breath and bow noise": read[:, around.size :, :2],
+            "envelope": ops.max(ops.reshape(spectrum[:, :, 0], (-1, BINS // 6, 6)), axis=-1),
+            "register": _soft_one_hot(ops.cast(fundamental, "float32") / PITCH_BINS, 12),
+        }
+        flat = [ops.reshape(part, (-1, int(np.prod(part.shape[1:])))) for part in parts.values()]
+        values = ops.concatenate(flat, axis=-1)
+        return ops.reshape(values, (batch, steps, 1, values.shape[-1]))
 
 
-def network(classes: int) -> keras.Model:
-    """Features to logits: ``pitch`` (batch, frames, 88) and ``instrument`` (batch, frames, members, classes + 3).
-
-    The last three are "no instrument", the weight of the frame's vote (an attack says more than a steady tone), and
-    the start of a note. The members are trained side by side, and their mean is steadier than any one.
-    """
-    features = keras.Input((None, SEMITONES, BINS_PER_SEMITONE, 3))
-    x = HarmonicStack(PITCH_OFFSETS, KEYS)(features[:, :, :, :, :1])
-    x = layers.ReLU()(KeyBias(name="pitch_register")(TimeConv(16, name="pitch_partials")(x)))
-    x = x + TimeConv(16, gain=0.5, name="pitch_mix")(
-        layers.ReLU()(TimeConv(16, 3, PITCH_DILATION, name="pitch_time")(x))
-    )
-    pitch = TimeConv(1, taps=3, name="pitch_head")(x)[:, :, :, 0]
-    partials = Partials()(features, pitch)
-    members = [_member(partials, classes, number) for number in range(MEMBERS)]
-    return keras.Model(features, {"instrument": ops.concatenate(members, axis=2), "pitch": pitch}, name="network")
+def _bins_above(multiples: np.ndarray) -> np.ndarray:
+    return np.rint(_OCTAVE * np.log2(multiples)).astype("int32")
 
 
-def _member(partials: Any, classes: int, number: int) -> Any:
-    x = layers.ReLU()(TimeConv(CHANNELS)(layers.Dropout(0.05, noise_shape=(None, 1, 1, None))(partials)))
-    for dilation in DILATIONS:
-        x = residual(x, dilation, dropout=0.1)
-    x = layers.Dropout(0.1)(layers.ReLU()(x))
-    return TimeConv(classes + 3, gain=0.1, name=f"head_{number}")(x)
+def _likeliest(logits: Any) -> Any:
+    """The index of the largest, in an axis of length 1. `ops.argmax` does not convert to ONNX."""
+    return ops.top_k(logits, 1)[1]
+
+
+def _soft_one_hot(position: Any, size: int) -> Any:
+    """(rows, 1) from 0 to 1, as a bump over ``size`` columns."""
+    return 2 * ops.exp(-ops.square(position * (size - 1) - np.arange(size, dtype="float32")))
+
+
+def vote_weight(logit: Any) -> Any:
+    """How much a frame counts when its note is named. An attack says more than a steady tone."""
+    return ops.sigmoid(logit) + _LEAST_VOTE
+
+
+@keras.saving.register_keras_serializable("tonesense")
+class Timbre(layers.Layer):
+    """Run a `network` on a waveform of any length, and give its outputs as probabilities for each frame."""
+
+    def __init__(self, network: keras.Model, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.network = network
+        self.spectra = PowerSpectra()
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "network": keras.saving.serialize_keras_object(self.network)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Timbre":
+        return cls(**{**config, "network": keras.saving.deserialize_keras_object(config["network"])})
+
+    def build(self, shape: Any) -> None:
+        self.spectra.build(shape)
+
+    def call(self, waveform: Any) -> dict[str, Any]:
+        samples = ops.shape(waveform)[1]
+        whole_steps = ops.pad(waveform, ((0, 0), (0, STRIDE * HOP - samples % (STRIDE * HOP))))
+        power = self.spectra(whole_steps)
+        amplitude = ops.sqrt(ops.sum(power[..., 0], axis=-1, keepdims=True))
+        logits = self.network(power)
+        mean = ops.mean(logits["instrument"], axis=2)
+        present = ops.sigmoid(mean[:, :, PRESENT, None])
+        labels = ops.softmax(mean[:, :, : -len(EXTRA_LOGITS)])
+        keys, cents = _keys_and_cents(ops.softmax(logits["pitch"]))
+        outputs = {
+            "instrument": ops.concatenate([labels * present, 1 - present], axis=-1),
+            "weight": vote_weight(mean[:, :, VOTE]) * _each_frame(amplitude)[:, :, 0],
+            "onset": ops.sigmoid(mean[:, :, ONSET]),
+            "accompanied": ops.sigmoid(mean[:, :, ACCOMPANIED]),
+            "pitch": _each_frame(keys),
+            "cents": _each_frame(cents)[:, :, 0],
+        }
+        return {name: value[:, : samples // HOP] for name, value in outputs.items()}
+
+
+def _keys_and_cents(bins: Any) -> tuple[Any, Any]:
+    """From each pitch bin's probability: each key's, and how far above the likeliest key the bins near it centre."""
+    keys = ops.sum(ops.reshape(bins, (ops.shape(bins)[0], -1, KEYS, BINS_PER_SEMITONE)), axis=-1)
+    places = (np.arange(PITCH_BINS, dtype="float32") - 1) / BINS_PER_SEMITONE
+    semitones = places - ops.cast(_likeliest(keys), "float32")
+    near = bins * ops.cast(ops.abs(semitones) < 1.1, "float32")
+    return keys, 100 * ops.sum(near * semitones, axis=-1, keepdims=True) / ops.sum(near, axis=-1, keepdims=True)
+
+
+def _each_frame(steps: Any) -> Any:
+    """(batch, steps, values) to (batch, frames, values)."""
+    return ops.reshape(ops.concatenate([steps] * STEP, axis=-1), (ops.shape(steps)[0], -1, steps.shape[-1]))
 
 
 def from_waveform(network: keras.Model) -> keras.Model:
-    """The model that is exported. See docs/models/timbre.md for its outputs."""
+    """The model that is exported, without the optimiser. docs/models/timbre.md lists its outputs."""
     waveform = keras.Input((None,), name="waveform")
-    features, _ = Spectrogram()(waveform)
-    logits = uncompiled(network)(features)
-    mean = ops.mean(logits["instrument"], axis=2)
-    outputs = {
-        "instrument": ops.softmax(mean[:, :, :VOTE]),
-        "weight": ops.sigmoid(mean[:, :, VOTE]),
-        "onset": ops.sigmoid(mean[:, :, ONSET]),
-        "pitch": ops.softmax(logits["pitch"]),
-    }
-    return keras.Model(waveform, outputs, name="timbre")
+    return keras.Model(waveform, Timbre(uncompiled(network), name="frames")(waveform), name="timbre")

@@ -1,98 +1,129 @@
 """``train timbre``: rebuild the shipped model from a seed."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from numpy.random import Generator
+import numpy as np
 
-from iowa_instruments.instruments import INSTRUMENTS
-from iowa_instruments.notes import Rules
+from iowa_instruments.instruments import INSTRUMENTS, LABELS
+from iowa_instruments.notes import RULES
 from iowa_instruments.thesis import selection
-from iowa_instruments.timbre import examples, model
-from shared import effects, export, soundfont, training
-from shared.backend import keras, ops, tf
-from shared.corpus import Corpus, without
-from shared.spectrogram import HOP, RATE, Spectrogram
+from iowa_instruments.timbre import clips, losses, model, players, remix, synthetic
+from iowa_instruments.timbre.front_end import HOP, RATE
+from iowa_instruments.timbre.players import Player
+from shared import effects, export, noise, training
+from shared.backend import keras, tf
+from shared.corpus import Corpus, Entry, without
 
-BATCH = 16
+BATCH = 32
+_VALIDATION_SPACING = 20  # without a held-out corpus, one note in so many is kept for validation
+_CLIPS_A_NOISE = 6  # played clips for each clip of noise
+_CLIPS_A_HISS = 60
+_CLIPS_A_SYNTHETIC_NOTE = 100
 
 
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    epochs: int = 24
-    examples: int = 3200  # per epoch, each 1.6 s and never seen before
-    validation_examples: int = 160
-    learning_rate: float = 4e-3
+    epochs: int = 40
+    examples: int = 8000  # per epoch, each 1.6 s and remixed anew
+    remixes: int = 7  # of each clip, on average. A clip is rendered once, and takes 40 kB
+    validation_examples: int = 640
+    members: int = 2  # of each kind
+    learning_rate: float = 3e-3
     weight_decay: float = 0.1
     hold_out: tuple[str, ...] = ()
     soundfonts: tuple[str, ...] = ()
     speech: bool = False
     thesis_split: bool = False  # learn from the Iowa thesis's training notes alone, and for their room
 
+    @property
+    def clips(self) -> int:
+        return self.epochs * self.examples // self.remixes
 
-QUICK = {"epochs": 2, "examples": 64, "validation_examples": 16}
+
+QUICK = {"epochs": 2, "examples": 64, "validation_examples": 32, "members": 1}
 
 
-def material(data: Path, settings: Settings) -> examples.Material:
-    corpus = Corpus(data, rate=RATE)
+def split(corpus: Corpus, settings: Settings) -> tuple[list[Entry], list[Entry]]:
+    """The notes to learn from, and those to validate on: the held-out corpora, if there are any."""
     entries = without(corpus.select("note"), settings.hold_out)
     if settings.thesis_split:
-        entries = selection.split(selection.iowa_notes(entries), seed=settings.seed)["train"]
-    samples, soundfonts = corpus.samples(entries), [Path(path) for path in settings.soundfonts]
-    for path in soundfonts:
-        for label, (program, lowest, highest) in INSTRUMENTS.items():
-            keys = range(lowest, highest + 1, 3)
-            samples += soundfont.samples(path, label=label, program=program, keys=keys, seconds=2, rate=RATE)
-    noises = effects.training_noise(corpus, settings.soundfonts, speaking=settings.speech)
-    return examples.Material(
-        samples, noises, corpus.rooms(), soundfonts=[path.stem for path in soundfonts], same_room=settings.thesis_split
-    )
+        parts = selection.split(selection.iowa_notes(entries), seed=settings.seed)
+        return parts["train"], parts["validation"]
+    if settings.hold_out:
+        return entries, [entry for entry in corpus.select("note") if entry.corpus in settings.hold_out]
+    kept = entries[::_VALIDATION_SPACING]
+    return [entry for number, entry in enumerate(entries) if number % _VALIDATION_SPACING], kept
 
 
-def dataset(example: Callable[[Generator], examples.Example], count: int, seed: tuple[int, ...]) -> tf.data.Dataset:
-    """Batches of (features, targets)."""
-    front_end = Spectrogram()
-    shapes = [(examples.LENGTH,), (examples.FRAMES, 2), (examples.FRAMES,)]
-    batches = training.generated(example, shapes, count, seed).batch(BATCH)
-    return batches.map(lambda sound, label, pitch: (front_end(sound)[0], {"instrument": label, "pitch": pitch}))
+def ensemble(corpus: Corpus, entries: Sequence[Entry], settings: Settings) -> dict[str, list[Player]]:
+    """Every player to learn from, by label."""
+    found = players.recorded(corpus.samples(entries))
+    if not settings.thesis_split:
+        rng = np.random.default_rng(settings.seed)
+        hybrids = list(synthetic.hybrids(rng, found))
+        found += players.stand_ins(found)
+        found += [synthetic.plucked(rng, player) for player in found if LABELS[player.label].family == "strings"]
+        found += hybrids
+        count = 1 + settings.clips // _CLIPS_A_SYNTHETIC_NOTE
+        found += [synthetic.singers(rng, count), synthetic.oscillators(rng, count // 2 + 1)]
+    for path in settings.soundfonts:
+        found += players.from_soundfont(Path(path))
+    return players.by_label(found, needed=INSTRUMENTS)
 
 
-def frame_loss(truth: Any, logits: Any) -> Any:
-    """Smoothed cross-entropy per frame, over the frames that have a label."""
-    classes, known = logits.shape[-1], ops.cast(truth != examples.UNKNOWN, "float32")
-    smoothed = 0.97 * ops.one_hot(ops.cast(truth, "int32"), classes) + 0.03 / classes
-    return -known * ops.sum(smoothed * ops.log_softmax(logits), axis=-1)
+def backgrounds(sources: noise.Sources, rooms: Sequence[np.ndarray], settings: Settings) -> list[clips.Clips]:
+    """Clips of noise, and of hiss."""
+    make_noise = partial(clips.noise_clip, sources=replace(sources, tones=False), rooms=rooms)
+    return [
+        clips.render(make_noise, 1 + settings.clips // _CLIPS_A_NOISE, (settings.seed, 2)),
+        clips.render(clips.hiss_clip, 1 + settings.clips // _CLIPS_A_HISS, (settings.seed, 3)),
+    ]
 
 
-def instrument_loss(truth: Any, output: Any) -> Any:
-    """For each member: `frame_loss`, the onsets, and the cross-entropy of the weighted vote of an example's notes."""
-    label, onset, classes = truth[:, :, :1], truth[:, :, 1:], output.shape[-1] - 3
-    labels = ops.one_hot(ops.cast(label, "int32"), classes)  # all zero outside notes
-    weights = ops.sigmoid(output[..., model.VOTE]) * ops.sum(labels, axis=-1)
-    right = ops.sum(ops.softmax(output[..., :classes]) * labels, axis=-1)
-    vote = (ops.sum(weights * right, axis=1) + 1e-4) / (ops.sum(weights, axis=1) + 1e-4)
-    starts = (ops.softplus(output[..., model.ONSET]) - onset * output[..., model.ONSET]) * ops.cast(
-        onset >= 0, "float32"
-    )
-    return ops.mean(
-        ops.mean(frame_loss(label, output[..., : model.VOTE]) + 2 * starts, axis=1) - 0.3 * ops.log(vote), -1
-    )
+def remixers(data: Path, settings: Settings) -> tuple[remix.Remixer, remix.Remixer]:
+    """The sources of training and of validation examples."""
+    corpus = Corpus(data, rate=RATE)
+    learn, validate = split(corpus, settings)
+    cast = ensemble(corpus, learn, settings)
+    rooms = corpus.rooms()
+    sources = effects.training_noise(corpus, settings.soundfonts, speaking=settings.speech)
+    noises, hisses = backgrounds(sources, rooms, settings)
+
+    def remixer(cast: Mapping[str, Sequence[Player]], count: int, stream: int) -> remix.Remixer:
+        make = partial(clips.played_clip, players=cast, rooms=None if settings.thesis_split else rooms)
+        played = clips.render(make, count, (settings.seed, stream))
+        pianos = np.flatnonzero(played.targets[:, :, clips.LABEL].max(axis=1) == list(LABELS).index("Piano"))
+        conditions = remix.SAME_ROOM if settings.thesis_split else remix.ANYWHERE
+        return remix.Remixer(played, noises, hisses, pianos, conditions)
+
+    strangers = players.by_label(players.recorded(corpus.samples(validate)))
+    return remixer(cast, settings.clips, 4), remixer(strangers, settings.validation_examples, 5)
+
+
+def dataset(remixer: remix.Remixer, count: int, seed: tuple[int, ...]) -> tf.data.Dataset:
+    """Batches of (power, targets)."""
+    batches = training.generated(remixer, remix.SHAPES, count, seed).batch(BATCH)
+    return batches.map(lambda power, frames, pitch: (power, {"instrument": frames, "pitch": pitch}))
 
 
 def fit(
-    network: keras.Model, example: Callable[[Generator], examples.Example], settings: Settings, run: Path
+    network: keras.Model, learn: remix.Remixer, validate: remix.Remixer, settings: Settings, run: Path
 ) -> training.History:
     steps = settings.epochs * settings.examples // BATCH
-    optimizer = training.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay)
-    network.compile(optimizer, {"instrument": instrument_loss, "pitch": frame_loss})
+    network.compile(
+        training.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay),
+        loss={"instrument": losses.instrument_loss, "pitch": losses.pitch_loss},
+        metrics={"instrument": losses.accuracy},
+    )
     return training.fit(
         network,
-        lambda epoch: dataset(example, settings.examples, (settings.seed, 0, epoch)),
-        dataset(example, settings.validation_examples, (settings.seed, 1, 0)).cache(),
+        lambda epoch: dataset(learn, settings.examples, (settings.seed, 0, epoch)),
+        dataset(validate, settings.validation_examples, (settings.seed, 1, 0)).cache(),
         run=run,
         epochs=settings.epochs,
     )
@@ -100,21 +131,22 @@ def fit(
 
 def describe(labels: Sequence[str], settings: Settings) -> dict[str, Any]:
     """A run's ``config.json``."""
-    frames = {"rate": RATE, "hop": HOP, "context": model.CONTEXT}
     return {
         "model": "timbre",
-        **frames,
+        "rate": RATE,
+        "hop": HOP,
+        "context": model.CONTEXT,
         "labels": list(labels),
-        "rules": asdict(Rules()),
+        "rules": asdict(RULES),
         "training": training.describe(settings),
     }
 
 
 def train(data: Path, run: Path, settings: Settings) -> None:
     training.begin(run, asdict(settings))
-    sources = material(data, settings)
+    learn, validate = remixers(data, settings)
     keras.utils.set_random_seed(settings.seed)
     with training.devices(BATCH):
-        network = model.network(len(INSTRUMENTS))
-        history = fit(network, partial(examples.example, material=sources), settings, run)
-    export.finish(run, model.from_waveform(network), describe(list(INSTRUMENTS), settings), history)
+        network = model.network(len(LABELS), members=settings.members)
+        history = fit(network, learn, validate, settings, run)
+    export.finish(run, model.from_waveform(network), describe(list(LABELS), settings), history)

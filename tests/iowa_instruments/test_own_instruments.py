@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -43,3 +45,12 @@ def test_a_label_with_one_recording_is_refused(tmp_path, capsys):
     assert main(["train", "timbre", "--from", str(tmp_path / "own"), "--out", str(tmp_path / "run")]) == 1
     assert "Pluck: needs two or more" in capsys.readouterr().err
     assert not (tmp_path / "run").exists()
+
+
+def test_copies_of_a_recording_are_never_on_both_sides(tmp_path):
+    for label in ("Reed", "Pluck"):
+        record(tmp_path, label, [60, 62])
+    soundfile.write(tmp_path / "Reed/60.flac", tone("Reed", 60), 16_000)
+    shutil.copy(tmp_path / "Reed/62.wav", tmp_path / "Reed/62 copy.wav")
+    learn, test = adapt.split(tmp_path, 0)
+    assert sorted(Path(name).name[:2] for name in learn["Reed"] + test["Reed"]) == ["60", "62"]
