@@ -29,8 +29,8 @@ _MAGNITUDES = np.append(0, 10 ** (np.arange(-254, 1) * _DECIBELS_A_LEVEL / 20)).
 _RINGING_FRAMES = 25  # after a note, in which the room may still sound
 _LABEL_WEIGHTS = {"Piano": 1.3, "Other": 1.2, "Guitar": 1.4, "Voice": 1.2}  # these vary most; the rest have 1
 _DISTORTED_SHARE = 0.3  # of guitars
-_ROOM_SHARE = 0.75
-_WETTEST = 10  # dB of reverberation over the direct sound, as at the back of a hall
+_ROOM_SHARE = 0.65
+_WETTEST = 8  # dB of reverberation over the direct sound, as at the back of a hall
 _MID_PIECE_SHARE = 0.6  # of phrases in a room
 
 

@@ -19,7 +19,7 @@ PITCH_BINS = KEYS * BINS_PER_SEMITONE
 # After a member's logit for each label: an instrument plays, a note starts, a piano accompanies, the vote's weight.
 PRESENT, ONSET, ACCOMPANIED, VOTE = EXTRA_LOGITS = range(-4, 0)
 STRIDE = 2 * STEP  # frames in a step of a spectrum member
-CONTEXT = (72, 72)  # frames before and after that can change an output; a multiple of STRIDE
+CONTEXT = (68, 68)  # frames before and after that can change an output; a multiple of STRIDE
 
 _PITCH_OFFSETS = (-19, -12, -5, -1, 0, 1, 7, 12, 16, 19, 24, 28, 31, 34, 36, 38, 40)  # semitones from the key
 _OCTAVE = 12 * BINS_PER_SEMITONE

@@ -18,7 +18,7 @@ from shared.pitch import frequency
 _SIZE_POWER = 0.3  # a player is drawn by this power of their number of notes
 _SOUNDFONT_TRUST = 0.4  # beside a recorded player
 _OTHER_PROGRAM_TRUST = 0.2  # there are so many that Other would come to mean a soundfont
-_STAND_IN_TRUST = 0.4
+_STAND_IN_TRUST = 0.3
 _STRUCK = {"Piano", "Guitar", "BassGuitar", "Banjo", "Harp", "Harpsichord", "Marimba", "Vibraphone"}
 
 # An instrument that is slowed down sounds like a larger one of its kind, since its resonances fall with its pitch.

@@ -36,12 +36,12 @@ class Conditions:
     noise_alone_share: float = 0.13
     accompanied_share: float = 0.25
     piano_below: tuple[float, float] = (-2, 12)
-    bleed_share: float = 0.1  # where another instrument is heard from afar
+    bleed_share: float = 0.07  # where another instrument is heard from afar
     bleed_below: tuple[float, float] = (12, 28)
     noisy_share: float = 0.35
     noise_below: tuple[float, float] = (3, 25)
-    hiss_below: tuple[float, float] = (25, 75)
-    equaliser_depth: tuple[float, float] = (0.3, 2.5)
+    hiss_below: tuple[float, float] = (30, 85)
+    equaliser_depth: tuple[float, float] = (0.3, 2.2)
     band_limit_share: float = 0.18  # for the bass and the treble each
 
 

@@ -1,6 +1,5 @@
-"""Players that no recording supplies: hybrids of two players, pizzicato, singers on every vowel, electronic tones."""
+"""Players that no recording supplies: pizzicato strings, singers on every vowel, electronic tones."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,21 +10,13 @@ from iowa_instruments.instruments import LABELS
 from iowa_instruments.timbre.front_end import RATE
 from iowa_instruments.timbre.players import Note, Player
 from shared import noise
-from shared.augment import gain, log_uniform, pick, rms, transpose
+from shared.augment import gain, log_uniform, pick, rms
 from shared.pitch import frequency
 
 _LENGTH = 2 * RATE
 _TIME = np.arange(_LENGTH, dtype=np.float32) / RATE
-_PARTIALS = 100
-_RELATIVES = (
-    ("BbTrumpet", "Horn", "TenorTrombone", "Tuba"),
-    ("Violin", "Viola", "Cello", "DoubleBass"),
-    ("Oboe", "Bassoon", "BbClarinet"),
-)
-_DONOR_REACH = 4  # semitones
-_MOST_BOOST = 24  # dB. A partial that needs more is mostly noise
-_HYBRID_TRUST = 0.8  # beside the notes that give their partials
-_PLUCKED_TRUST = 0.3  # beside the bowed notes that they are made from
+_PARTIALS = 60
+_PLUCKED_TRUST = 0.22  # beside the bowed notes that they are made from
 # How fast a plucked string's fundamental dies away, per second, at 100 Hz.
 _DAMPING = {"Violin": (1.5, 5), "Viola": (1.5, 5), "Cello": (1.2, 4), "DoubleBass": (1.0, 5)}
 # The first five formants of a man's vowels, in Hz, and their widths.
@@ -41,38 +32,6 @@ _VOWELS = np.array(
     ]
 )
 _FORMANT_WIDTHS = np.array([90, 110, 160, 220, 300])
-
-
-def hybrids(rng: Generator, players: Sequence[Player]) -> Iterator[Player]:
-    """Each player's partials on the attack, unsteadiness and noise of others who play a related instrument.
-
-    Those are what give a recording away. Shared among relatives, they no longer name the instrument by themselves.
-    """
-    for group in _RELATIVES:
-        related = [player for player in players if player.label in group]
-        for player in related:
-            donors = [note for other in related if other is not player for note in other.notes]
-            pitches = np.array([note.pitch for note in donors])
-            nearby = (np.flatnonzero(np.abs(pitches - note.pitch) < _DONOR_REACH) for note in player.notes)
-            notes = [
-                _hybrid(note, donors[rng.choice(near)])
-                for note, near in zip(player.notes, nearby, strict=True)
-                if len(near)
-            ]
-            if notes:
-                yield replace(player, notes=notes, trust=player.trust * _HYBRID_TRUST)
-
-
-def _hybrid(note: Note, donor: Note) -> Note:
-    """The donor, filtered so that its partials are as strong as the note's."""
-    sound = transpose(donor.sound, note.pitch - donor.pitch, length=_LENGTH)
-    spectrum = fft.rfft(sound, _LENGTH)
-    fundamental = float(frequency(note.pitch))
-    hertz, own = _partials(np.abs(spectrum) ** 2, fundamental)
-    _, wanted = _partials(np.abs(fft.rfft(note.sound, _LENGTH)) ** 2, fundamental)
-    gains = np.minimum(wanted / rms(wanted) / (own / rms(own) + 1e-9), gain(_MOST_BOOST))
-    response = np.exp(np.interp(fft.rfftfreq(_LENGTH, 1 / RATE), hertz, np.log(gains + 1e-9)))
-    return replace(note, sound=fft.irfft(spectrum * response.astype(np.float32))[: len(sound)])
 
 
 def _partials(power: np.ndarray, fundamental: float) -> tuple[np.ndarray, np.ndarray]:

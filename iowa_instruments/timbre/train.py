@@ -28,7 +28,7 @@ _CLIPS_A_SYNTHETIC_NOTE = 100
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    epochs: int = 40
+    epochs: int = 30
     examples: int = 8000  # per epoch, each 1.6 s and remixed anew
     remixes: int = 7  # of each clip, on average. A clip is rendered once, and takes 40 kB
     validation_examples: int = 640
@@ -65,10 +65,8 @@ def ensemble(corpus: Corpus, entries: Sequence[Entry], settings: Settings) -> di
     found = players.recorded(corpus.samples(entries))
     if not settings.thesis_split:
         rng = np.random.default_rng(settings.seed)
-        hybrids = list(synthetic.hybrids(rng, found))
         found += players.stand_ins(found)
         found += [synthetic.plucked(rng, player) for player in found if LABELS[player.label].family == "strings"]
-        found += hybrids
         count = 1 + settings.clips // _CLIPS_A_SYNTHETIC_NOTE
         found += [synthetic.singers(rng, count), synthetic.oscillators(rng, count // 2 + 1)]
     for path in settings.soundfonts:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from iowa_instruments import LABELS
-from iowa_instruments.timbre import clips, players, remix, synthetic, train
+from iowa_instruments.timbre import clips, players, remix, train
 from iowa_instruments.timbre.front_end import HERTZ, HOP, RATE, PowerSpectra
 from shared.corpus import Corpus, Sample
 from shared.errors import InputError
@@ -66,14 +66,6 @@ def test_a_soloist_keeps_the_label_over_a_piano():
     firsts = (remixer(np.random.default_rng(seed))[1][10] for seed in range(10))
     found = {(list(LABELS)[int(frame[clips.LABEL])], frame[remix.ACCOMPANIED]) for frame in firsts}
     assert found == {("Piano", 0), ("Oboe", 1)}
-
-
-def test_a_hybrid_has_the_partials_of_its_label():
-    horn, trumpet = player("Horn", [1, 0.3, 0.1], [60]), player("BbTrumpet", [1, 1, 1], [62])
-    hybrids = {hybrid.label: hybrid.notes[0] for hybrid in synthetic.hybrids(np.random.default_rng(0), [horn, trumpet])}
-    spectrum = np.abs(np.fft.rfft(hybrids["Horn"].sound[:RATE] * np.hanning(RATE))) ** 2
-    amplitudes = np.sqrt([spectrum[round(k * frequency(60)) - 9 :][:19].sum() for k in (1, 2, 3)])
-    assert amplitudes / amplitudes[0] == pytest.approx([1, 0.3, 0.1], rel=0.05)
 
 
 def test_validation_shares_no_note_with_training(data):
