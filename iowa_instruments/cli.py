@@ -108,7 +108,9 @@ def _identify(arguments: Namespace) -> int:
 
 
 def _write_midi(result: Identification, output: Output) -> None:
-    result.write_midi(output.path, force=output.force)
+    from iowa_instruments.melody import as_midi
+
+    output.write(as_midi(result.segments))
 
 
 def _recording_rows(labels: Sequence[str], result: Identification) -> list[tuple[Any, ...]]:

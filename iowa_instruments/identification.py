@@ -102,7 +102,7 @@ class Identification:
         """Save the melody. Without ``force``, only this recording's own unchanged output is replaced."""
         from iowa_instruments.melody import as_midi
 
-        receipts.Output.at(path, "identify --midi", self.source, force=force).write(as_midi(self.segments))
+        receipts.Output.of(self, path, "identify --midi", force=force).write(as_midi(self.segments))
 
     def plot(self) -> "Figure":
         """A bar for each label's probability, and for a phrase a timeline of its notes."""

@@ -11,6 +11,9 @@ _MOST_DRIFT = 0.005  # sound cards differ by a fiftieth of this, and video that 
 _BIN = 0.025  # seconds
 _VOTERS = 400  # played notes, spread over the piece
 _LEAST_F1 = 0.4  # of a pair that matches. Another performance of the same piece reaches about half of it
+_LEAST_HITS = 10
+_PART = 60  # notes
+_EVENNESS = 0.35  # the share of notes found in the worst part, beside that in the best
 
 
 @dataclass(frozen=True)
@@ -36,17 +39,25 @@ class Alignment:
         return f"offset {1000 * self.offset:+.0f} ms, drift {60_000 * self.drift:+.0f} ms a minute"
 
 
-def estimate(played: np.ndarray, heard: np.ndarray) -> Alignment | None:
-    """From the MIDI file's notes and those heard in the recording, each (notes, 4). None if the two do not match."""
+def estimate(played: np.ndarray, heard: np.ndarray, seconds: float) -> Alignment | None:
+    """From the MIDI file's notes and those heard in a recording of that length, each (notes, 4).
+
+    None if the two do not match throughout, as when they are different performances or one of them was paused.
+    """
     if not len(played) or not len(heard):
         return None
     alignment = _vote(played, heard)
     for _ in range(2):  # each fit brings more notes within reach of the next
-        own, theirs = matching.match(alignment.apply(played).clip(0) + np.array([0, 1e-3, 0, 0]), heard)
-        if 2 * len(own) < _LEAST_F1 * (len(played) + len(heard)):
+        recorded = alignment.within(played, seconds)
+        own, theirs = matching.match(recorded, heard)
+        if len(own) < min(_LEAST_HITS, _LEAST_F1 * len(played)):
             return None
-        alignment = _line(played[own, START], heard[theirs, START] - played[own, START])
-    return alignment
+        times = (recorded[own, START] - alignment.offset) / (1 + alignment.drift)
+        alignment = _line(times, heard[theirs, START] - times)
+    hits = np.isin(np.arange(len(recorded)), own)
+    recalls = [part.mean() for part in np.array_split(hits, max(1, len(hits) // _PART))]
+    matches = 2 * len(own) >= _LEAST_F1 * (len(recorded) + len(heard)) and min(recalls) >= _EVENNESS * max(recalls)
+    return alignment if matches else None
 
 
 def _vote(played: np.ndarray, heard: np.ndarray) -> Alignment:

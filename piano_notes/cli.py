@@ -83,8 +83,8 @@ def _recognize(arguments: Namespace) -> int:
         "recognize",
         partial(recognize, model=arguments.model),
         writers={
-            "midi": analysing.Writer(outputs.MIDI, partial(_write, Transcription.write_midi, beat)),
-            "musicxml": analysing.Writer(outputs.MUSICXML, partial(_write, Transcription.write_musicxml, beat)),
+            "midi": analysing.Writer(outputs.MIDI, partial(_write_midi, beat)),
+            "musicxml": analysing.Writer(outputs.MUSICXML, partial(_write_musicxml, beat)),
             "plot": analysing.PLOT,
         },
         tables={"csv": analysing.Table(("start", "end", "midi", "name", "velocity"), _rows)},
@@ -93,8 +93,16 @@ def _recognize(arguments: Namespace) -> int:
     return analysing.run(arguments, job)
 
 
-def _write(method: Callable[..., None], beat: dict[str, Any], result: Transcription, output: Output) -> None:
-    method(result, output.path, force=output.force, **beat)
+def _write_midi(beat: dict[str, Any], result: Transcription, output: Output) -> None:
+    from piano_notes.midi import encode
+
+    output.write(encode(result.notes, **beat))
+
+
+def _write_musicxml(beat: dict[str, Any], result: Transcription, output: Output) -> None:
+    from piano_notes.notation import encode
+
+    output.write(encode(result.score(**beat)))
 
 
 def _rows(result: Transcription) -> list[tuple[Any, ...]]:
@@ -113,7 +121,7 @@ def _listen(arguments: Namespace) -> None:
 
 
 def _evaluate(arguments: Namespace) -> int:
-    if pairs.has_midi(arguments.folder):
+    if pairs.midi_files(arguments.folder):
         return _evaluate_pairs(arguments)
     plot = commands.confusion_plot(arguments, "piano-notes evaluate --plot")
     scores = evaluation.evaluate(arguments.folder, model=arguments.run)

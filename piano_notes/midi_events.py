@@ -13,6 +13,7 @@ NOTE_OFF, NOTE_ON, CONTROL_CHANGE = 0x80, 0x90, 0xB0
 _META, _SET_TEMPO, _END_OF_TRACK = 0xFF, 0x51, 0x2F
 _SYSTEM_EXCLUSIVE = (0xF0, 0xF7)
 _ONE_DATA_BYTE = (0xC0, 0xD0)  # program change, channel pressure
+_SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 _DEFAULT_TEMPO = 500_000  # microseconds a beat
 
 
@@ -75,13 +76,15 @@ def _messages(track: bytes) -> Iterator[tuple[int, int, bytes]]:
         elif NOTE_OFF <= status < 0xF0:
             meta_type, running_status = b"", status
             size = 1 if status & 0xF0 in _ONE_DATA_BYTE else 2
+        elif status > 0xF0:  # clock and the like, which some recorders keep
+            meta_type, size = b"", _SYSTEM_DATA_BYTES.get(status, 0)
         else:
             raise ValueError("a track is damaged")
         if at + size > len(track):
             raise IndexError(at)
         yield tick, status, meta_type + track[at : at + size]
         at += size
-        if meta_type == bytes([_END_OF_TRACK]):
+        if meta_type == bytes([_END_OF_TRACK]) and not track[at:].strip(b"\0"):
             return
 
 

@@ -22,7 +22,8 @@ def measure(pair: Pair, *, model: str | os.PathLike[str] | None, plot: Output | 
         raise InputError(take.damage)
     played = read_midi(pair.midi)
     heard = matching.as_score(take.notes)
-    clock = alignment.estimate(played, matching.as_score(recognize(pair.audio).notes) if model else heard)
+    by_shipped = matching.as_score(recognize(pair.audio).notes) if model else heard
+    clock = alignment.estimate(played, by_shipped, take.duration)
     if not clock and len(played) and played[-1, START] > take.duration + 1:
         raise InputError(f"{pair.midi}: goes on after {pair.audio.name} has ended, and does not match it")
     aligned = clock.within(played, take.duration) if clock else played

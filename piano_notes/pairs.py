@@ -26,8 +26,8 @@ class Pair:
     midi: Path
 
 
-def has_midi(folder: Path) -> bool:
-    return any(path.suffix.lower() in outputs.MIDI for path in batch.files_below(folder))
+def midi_files(folder: Path) -> list[Path]:
+    return [path for path in batch.files_below(folder) if path.suffix.lower() in outputs.MIDI]
 
 
 def splits(folder: Path) -> dict[str, set[Path]]:
@@ -45,7 +45,7 @@ def splits(folder: Path) -> dict[str, set[Path]]:
 
 def find(folder: Path, *, split: str | None = None) -> list[Pair]:
     """Each recording in or below a folder, with the MIDI file beside it. ``split`` applies where there are `splits`."""
-    midis = {p.with_suffix(""): p for p in batch.files_below(folder) if p.suffix.lower() in outputs.MIDI}
+    midis = {path.with_suffix(""): path for path in midi_files(folder)}
     recordings = [Path(name) for name in batch.recordings(folder)]
     if split and (known := splits(folder)):
         recordings = [path for path in recordings if path.with_suffix("") in known[split]]

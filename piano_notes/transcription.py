@@ -67,7 +67,7 @@ class Transcription:
         """
         from piano_notes.midi import encode
 
-        output = receipts.Output.at(path, "recognize --midi", self.source, force=force)
+        output = receipts.Output.of(self, path, "recognize --midi", force=force)
         output.write(encode(self.notes, tempo=tempo, time_signature=time_signature))
 
     def score(self, *, tempo: float | None = None, time_signature: str | None = None) -> "Score":
@@ -93,7 +93,7 @@ class Transcription:
         """Save `score`. ``force`` is as for `write_midi`."""
         from piano_notes.notation import encode
 
-        output = receipts.Output.at(path, "recognize --musicxml", self.source, force=force)
+        output = receipts.Output.of(self, path, "recognize --musicxml", force=force)
         output.check()
         output.write(encode(self.score(tempo=tempo, time_signature=time_signature)))
 

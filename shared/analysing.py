@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,9 @@ from tqdm import tqdm
 
 from shared import batch, commands, outputs, tables
 from shared.errors import InputError
+from shared.files import real
 from shared.journal import Journal
-from shared.receipts import Output, real
+from shared.receipts import Output
 
 _JOURNAL_FROM = 10  # recordings
 Task = tuple[str, dict[str, Output]]  # a recording, and its outputs by option
@@ -26,7 +27,7 @@ class Writer:
     """A file for each recording."""
 
     endings: tuple[str, ...]
-    write: Callable[[Any, Output], None]
+    write: Callable[[Any, Output], None]  # a result
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def run(arguments: Namespace, job: Job) -> int:
     jobs = 1 if len(waiting) < 2 else min(arguments.jobs, len(waiting))
     work = partial(_do, job, as_json=arguments.json, wanted_tables=tuple(csv_files), progress=jobs == 1)
 
-    failed, shown = 0, 0
+    failed = shown = 0
+    incomplete = False
     rows: dict[str, list[tuple[Any, ...]]] = {option: [] for option in csv_files}
     with closing(batch.spread(work, waiting, jobs=jobs)) as fresh:
         bar = tqdm(tasks, unit="file", delay=1, leave=False, disable=len(tasks) < 2 or None)
@@ -98,9 +100,11 @@ def run(arguments: Namespace, job: Job) -> int:
             for option, own in record["rows"].items():
                 rows[option] += [(tables.path_cell(task[0]), *row) for row in own]
             shown += 1
+            incomplete |= record["incomplete"]
         next(fresh, None)  # lets joblib see the end of its work
     for option, output in csv_files.items() if shown else ():
-        output.write(tables.as_csv(("file", *job.tables[option].header), rows[option]))
+        content = tables.as_csv(("file", *job.tables[option].header), rows[option])
+        replace(output, incomplete=incomplete and len(tasks) == 1).write(content)
     if not failed:
         journal.remove()
     elif len(tasks) >= _JOURNAL_FROM:
@@ -150,10 +154,15 @@ def _do(job: Job, task: Task, *, as_json: bool, wanted_tables: Sequence[str], pr
     name, own = task
     result = job.analyse(name, progress=progress)
     errors = [InputError(result.damage)] if result.damage else []
-    errors += filter(None, batch.spread(lambda option: job.writers[option].write(result, own[option]), own, jobs=1))
+
+    def write(option: str) -> None:
+        job.writers[option].write(result, replace(own[option], incomplete=result.incomplete))
+
+    errors += filter(None, batch.spread(write, own, jobs=1))
     return {
         "text": json.dumps(result.to_dict()) if as_json else str(result),
         "rows": {option: job.tables[option].rows(result) for option in wanted_tables},
+        "incomplete": result.incomplete,
         "errors": errors,
     }
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from shared import receipts
 from shared.errors import IncompleteError, InputError
+from shared.files import expanded, real
 
 if TYPE_CHECKING:
     from shared.decoding import Block
@@ -44,7 +45,9 @@ class Recording:
         self.audio = audio
         self.sample_rate = sample_rate
         self.file = os.fspath(audio) if isinstance(audio, str | os.PathLike) else None
-        self.source: receipts.Source = self.file and receipts.real(Path(self.file).expanduser())
+        name = self.file or getattr(audio, "name", None)  # an open file's
+        on_disk = isinstance(name, str) and (self.file or os.path.isfile(name))  # noqa: PTH113
+        self.source: receipts.Source = real(expanded(str(name))) if on_disk else None
         self.damage: str | None = None
 
     @property
@@ -55,13 +58,14 @@ class Recording:
     def stream(self, *, rate: int, progress: bool = False) -> Iterator[np.ndarray]:
         """As the function `stream`."""
         checksum = 0
+        has_path = isinstance(self.source, Path)
         try:
             for block in stream(self.audio, rate=rate, sample_rate=self.sample_rate, progress=progress):
-                checksum = zlib.crc32(block.data, checksum) if self.file is None else 0
+                checksum = 0 if has_path else zlib.crc32(block.data, checksum)
                 yield block
         except IncompleteError as error:
             self.damage = str(error)
-        if self.file is None:
+        if not has_path:
             self.source = f"{checksum:08x}"
 
 
@@ -109,6 +113,8 @@ def load(audio: Audio, *, rate: int, sample_rate: float | None = None) -> np.nda
 
 def _blocks(audio: Audio, sample_rate: float | None) -> tuple[str, Iterator["Block"]]:
     """What to call the audio in a message, and its blocks as they are."""
+    if hasattr(audio, "read") and not hasattr(audio, "seekable"):
+        audio = audio.read()
     if isinstance(audio, bytes | bytearray | memoryview):
         audio = io.BytesIO(audio)
     if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
@@ -127,7 +133,7 @@ def _decoded(audio: Any, name: str) -> Iterator["Block"]:
     if isinstance(audio, io.TextIOBase) or getattr(audio, "closed", False):
         raise InputError(f'{name}: must be open, and as binary: open(path, "rb")')
     try:
-        with nullcontext(audio) if hasattr(audio, "read") else Path(audio).expanduser().open("rb") as file:
+        with nullcontext(audio) if hasattr(audio, "read") else expanded(audio).open("rb") as file:
             yield from decode(file, name, BLOCK)
     except IsADirectoryError as error:
         raise InputError(f"{name}: is a folder, where a recording was expected") from error

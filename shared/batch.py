@@ -1,5 +1,7 @@
 """Many recordings: find them, and spread them over cores or a cluster."""
 
+# ruff: noqa: PTH110, PTH112, PTH113
+
 import glob
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -11,7 +13,7 @@ from typing import Any, TypeVar
 
 from shared import endings
 from shared.errors import InputError
-from shared.files import visible
+from shared.files import expanded, real, visible
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,15 +26,15 @@ def recordings(paths: Paths) -> list[str]:
     names = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         name = os.path.expanduser(path)  # noqa: PTH111 (which would also tidy the name)
-        names += _expanded(name) or [name]  # an empty folder fails in its turn, like any bad file
+        names += _stands_for(name) or [name]  # an empty folder fails in its turn, like any bad file
     if len(names) == 1 and names[0] and Path(names[0]).is_dir() and os.access(names[0], os.R_OK):
         raise InputError(f"{names[0]}: the folder has no recordings")
     return names
 
 
-def _expanded(name: str) -> list[str]:
+def _stands_for(name: str) -> list[str]:
     """Windows leaves ``*`` and ``?`` to the program. Brackets are common in names, so they stay as they are."""
-    if os.path.isdir(name):  # noqa: PTH112 (Path("") is a folder)
+    if os.path.isdir(name):
         return list(_below(Path(name)))
     if os.path.lexists(name):
         return []
@@ -55,18 +57,18 @@ def files_below(folder: Path, visited: set[Path] | None = None) -> Iterator[Path
     Links to folders are followed, and no folder is entered twice.
     """
     visited = set() if visited is None else visited
-    if folder.resolve() in visited:
+    if real(folder) in visited:
         return
-    visited.add(folder.resolve())
+    visited.add(real(folder))
     try:
-        entries = [(path, path.is_dir()) for path in visible(folder)]
+        entries = visible(folder)
     except PermissionError:
         yield folder
         return
-    for path, is_folder in entries:
-        if is_folder:
+    for path in entries:  # through os.path, since Path's own tests raise where a permission is missing
+        if os.path.isdir(path):
             yield from files_below(path, visited)
-        elif path.is_file() or not path.exists():  # a broken link is to be named, and a pipe would never end
+        elif os.path.isfile(path) or not os.path.exists(path):  # a broken link is to be named; a pipe would never end
             yield path
 
 
@@ -76,13 +78,13 @@ def _below(folder: Path) -> Iterator[str]:
 
 def _is_recording(path: Path) -> bool:
     """A file with an ending of neither kind is opened to see, since a recording's ending may be wrong or missing."""
-    if path.is_dir():
+    if os.path.isdir(path):
         return True
     if endings.is_known(path):
         return bool(endings.AUDIO.fullmatch(path.suffix))
     from shared.decoding import is_audio
 
-    return is_audio(path)
+    return not os.access(path, os.R_OK) or is_audio(path)  # what cannot be opened is to be named
 
 
 def spread(work: Callable[[T], R], items: Iterable[T], *, jobs: int | None) -> Generator[R | InputError, None, None]:
@@ -106,7 +108,7 @@ def analyse_all(
     analyse: Callable[..., R], paths: Paths, *, model: str | os.PathLike[str] | None, jobs: int | None
 ) -> Iterator[R | InputError]:
     """`spread` over `recordings`. Workers are given whole paths, since their current folder may be another."""
-    work = partial(analyse, model=model and Path(model).expanduser().absolute(), progress=False)
+    work = partial(analyse, model=model and expanded(model).absolute(), progress=False)
     return spread(partial(_from_folder, work, Path.cwd()), recordings(paths), jobs=jobs)
 
 

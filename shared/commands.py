@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from shared import files, outputs
 from shared.errors import InputError
-from shared.receipts import Output, real
+from shared.receipts import Output
 from shared.tables import printable
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def confusion_plot(arguments: Namespace, command: str) -> Output | None:
     if arguments.plot is None:
         return None
     (path,) = outputs.per_input(["confusion"], arguments.plot, outputs.PLOT)
-    output = Output(path, command, real(arguments.folder or arguments.run or ""), arguments.force)
+    output = Output(path, command, files.real(arguments.folder or arguments.run or ""), arguments.force)
     output.check()
     return output
 

@@ -11,21 +11,18 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from shared import containers
 from shared.errors import IncompleteError, InputError
 
 # Containers that hold their own sound. Playlists and scripts, which name other files and URLs, are left out.
 _CONTAINERS = "wav,w64,aiff,caf,au,flac,ogg,mp3,aac,mov,matroska,avi,asf,amr,wv,ape,ac3,mpeg,mpegts,flv"
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
 # The seconds by which a whole file may fall short of the length that its header states. Other formats state none.
-_SHORTFALL = {"aiff": 0.001, "flac": 0.001, **dict.fromkeys(("mov", "matroska", "wv", "ape", "flv", "mp3"), 0.25)}
+_SHORTFALL = {"aiff": 0.001, "flac": 0.001} | dict.fromkeys(("mov", "matroska", "wv", "ape", "flv", "mp3"), 0.25)
+_UNTIMED = ("mp3", "aac", "ac3")  # bare frames, whose timestamps FFmpeg makes up
 _JITTER = 0.06  # seconds by which timestamps may stray before sound counts as missing
-_SPLICE = 10  # seconds from which a leap in an MPEG stream's clock is a new programme, not a gap
-_OVERSTATED = 4096  # bytes. Some programs count their own header into a file's size
-_UNKNOWN_SIZE = 0x7FFF0000  # a WAV header's size from here up is what programs write to a pipe
-_OGG_PAGE = 65_307  # bytes, at most
-_MP3_FRAME = 1441  # likewise
-_BLANK = re.compile(rb"^\0{1000}.*\xff", re.DOTALL)
-_TAG = re.compile(rb"\0*(ID3|TAG|APETAG|LYRICS|$)")  # what may stand between or after an MP3's frames
+_BLANK = re.compile(rb"\0{1000,}+(?!ID3).*\xff", re.DOTALL)  # zeros before an MP3 frame, which the decoder passes over
+_PADDING = re.compile(rb"\0*(ID3|TAG|APETAG|LYRICS|$)")  # what may stand between or after frames
 
 Block = tuple[np.ndarray, float, float]  # (channels, samples), their rate, and the source's stated length in seconds
 
@@ -44,12 +41,17 @@ def decode(file: BinaryIO, name: str, size: int) -> Iterator[Block]:
         IncompleteError: After the last block, if the file is cut off or has a hole.
         InputError: Nothing can be decoded.
     """
-    head = _head(file, name)
-    options = _OPTIONS | ({"ignore_length": "1"} if _outgrew_its_header(file, head) else {})
-    cut_off = _lacks_its_end(file, head)
+    options, cut_off = _OPTIONS, False
+    if file.seekable():  # a pipe can be read only once
+        if not file.seek(0, os.SEEK_END):
+            raise InputError(f"{name}: the file is empty")
+        options = options | ({"ignore_length": "1"} if containers.outgrew_its_header(file) else {})
+        cut_off = containers.lacks_bytes(file)
     track = yield from _play(file, name, size, options, seconds=0)
     # FFmpeg stops where one Ogg is joined to another with a different rate or codec.
-    while head.startswith(b"OggS") and track.stopped and (start := _next_ogg(file, track.last_byte)):
+    while track.kind == "ogg" and track.stopped and file.seekable():
+        if not (start := containers.next_ogg(file, track.last_byte)):
+            break
         hole = track.hole
         track = yield from _play(file, name, size, {**options, "skip_initial_bytes": str(start)}, track.seconds)
         track.hole = track.hole if hole is None else hole
@@ -58,7 +60,7 @@ def decode(file: BinaryIO, name: str, size: int) -> Iterator[Block]:
     if track.hole is not None:
         raise IncompleteError(f"{name}: is cut off or damaged: sound is missing at {track.hole:.1f} s")
     if cut_off or track.stopped or track.falls_short:
-        raise IncompleteError(f"{name}: is cut off or damaged: it has only {track.seconds:.1f} s of sound")
+        raise IncompleteError(f"{name}: is cut off or damaged: {track.seconds:.1f} s of it could be read")
 
 
 def _play(
@@ -92,10 +94,12 @@ class _Track:
         self.length = (container.duration or 0) / av.time_base if stated else 0.0
         self.origin = max(0, container.start_time or 0) / av.time_base - seconds  # the timestamp of the player's zero
         self.seconds = seconds  # given out so far
+        self.late = 0.0  # how far the last frame lay behind its timestamp
         self.hole: float | None = None  # where sound is first missing
         self.stopped = False  # whether FFmpeg gave up before the end
         self.falls_short = False
-        self.first_byte = self.last_byte = 0  # of the packets so far
+        self.places = 0  # in the file, at which packets have begun. In Ogg those are pages
+        self.first_place = self.last_place = self.last_byte = 0
 
     def blocks(self, size: int) -> Iterator[Block]:
         converter, form = av.AudioResampler(), None
@@ -120,15 +124,18 @@ class _Track:
 
     def _gap_before(self, frame: av.AudioFrame) -> int:
         """The samples of silence that bring a frame to its timestamp."""
-        late = 0.0 if frame.time is None else frame.time - self.origin - self.seconds
+        late = 0.0 if frame.time is None or self.kind in _UNTIMED else frame.time - self.origin - self.seconds
         if not self.seconds:
             return max(0, round(late * frame.sample_rate))
-        if late < -_JITTER or (late > _SPLICE and self.kind in ("mpeg", "mpegts")):  # the clock starts anew
+        # The clock starts anew at a join, and after the first page of a Vorbis stream that does not start at 0.
+        if late < -_JITTER or (late > _JITTER and self.kind == "ogg" and self.places <= 2):
             self.origin += late
         elif late > _JITTER:
-            if self.seconds > _JITTER:  # or else this is a late start, after an encoder's first empty frame
+            # Neither a clock that drifts is a hole, nor a late start after an encoder's first empty frame.
+            if late - self.late > _JITTER / 2 and self.seconds > _JITTER:
                 self._note_hole()
             return round(late * frame.sample_rate)
+        self.late = late if abs(late) <= _JITTER else 0
         return 0
 
     def _frames(self) -> Iterator[av.AudioFrame]:
@@ -136,24 +143,25 @@ class _Track:
         ends: dict[av.stream.Stream, int] = {}  # each in its own time base
         try:
             for packet in self.container.demux():
-                if packet.stream and packet.pts is not None:
+                frames = self._decode(packet) if packet.stream is self.stream else None
+                if packet.stream and packet.pts is not None and frames != []:
                     ends[packet.stream] = max(ends.get(packet.stream, 0), packet.pts + (packet.duration or 0))
-                if packet.stream is self.stream:
-                    if packet.pos is not None:
-                        self.first_byte = self.first_byte or packet.pos
-                        self.last_byte = packet.pos + packet.size
-                    yield from self._decode(packet)
+                yield from frames or ()
         except av.FFmpegError:
             self.stopped = True
-        self.falls_short = self._ends_early(ends) and not self._length_is_wrong()
+        self.falls_short = bool(self.length) and self._ends_early(ends) and not self._length_is_wrong()
 
     def _decode(self, packet: av.Packet) -> list[av.AudioFrame]:
-        if self.kind == "mp3" and packet.size > _MP3_FRAME and _BLANK.search(bytes(packet)):
-            self._note_hole()  # zeros between two frames, which the decoder would pass over
+        if packet.pos is not None:
+            self.places += packet.pos != self.last_place
+            self.first_place = self.first_place or packet.pos
+            self.last_place, self.last_byte = packet.pos, packet.pos + packet.size
+        if self.kind == "mp3" and _BLANK.match(bytes(packet)):
+            self._note_hole()
         try:
             return self.stream.decode(packet)
         except av.FFmpegError:
-            if not (self.kind in ("mp3", "aac") and _TAG.match(bytes(packet))):
+            if not _PADDING.match(bytes(packet)):
                 self._note_hole()
             return []
 
@@ -167,53 +175,12 @@ class _Track:
 
     def _length_is_wrong(self) -> bool:
         """Whether the file is whole, and its stated length is what is at fault."""
-        if self.kind == "mp3":  # FFmpeg guesses from the file's size, unless a header says that it should be larger
-            bit_rate = self.stream.cctx.bit_rate or 0
-            return (self.container.size or 0) - self.first_byte > (self.length - _SHORTFALL["mp3"]) * bit_rate / 8
+        if self.kind == "mp3":  # unless a header fits the file, FFmpeg guesses the length from its size
+            guess = 8 * ((self.container.size or 0) - self.first_place) / (self.stream.cctx.bit_rate or 1)
+            return abs(guess - self.length) < 0.001
         # A lossless trim leaves the old length in the header. Unlike a cut, it ends with a whole frame.
         return self.kind == "flac" and self.last_byte == self.container.size
 
     def _note_hole(self) -> None:
         if self.hole is None:
             self.hole = self.seconds
-
-
-def _head(file: BinaryIO, name: str) -> bytes:
-    """A file's first bytes, or none of a pipe, which can be read only once."""
-    if not file.seekable():
-        return b""
-    file.seek(0)
-    if not (head := file.read(8192)):
-        raise InputError(f"{name}: the file is empty")
-    return head
-
-
-def _next_ogg(file: BinaryIO, after: int) -> int | None:
-    """Where the first page of another stream lies, if it follows within a page or two."""
-    file.seek(after)
-    at = file.read(2 * _OGG_PAGE).find(b"OggS\0\2")
-    return after + at if after and at >= 0 else None
-
-
-def _lacks_its_end(file: BinaryIO, head: bytes) -> bool:
-    """For formats whose length FFmpeg shortens to what is there."""
-    size = file.seek(0, os.SEEK_END) if head else 0
-    if head.startswith(b"OggS"):
-        file.seek(max(0, size - _OGG_PAGE))
-        page = b"OggS\0" + file.read().rpartition(b"OggS\0")[2]
-        return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
-    if head.startswith(b"caff") and (at := head.find(b"data")) > 0:
-        return int.from_bytes(head[at + 4 : at + 12], "big", signed=True) > size
-    field = {b"RIFF": slice(4, 8), b"RF64": slice(20, 28), b"riff": slice(16, 24), b".snd": slice(11, 7, -1)}
-    stated = int.from_bytes(head[field.get(head[:4], slice(0))], "little")
-    unknown = 2**62 if head[:4] in (b"RF64", b"riff") else _UNKNOWN_SIZE
-    return size + _OVERSTATED < stated < unknown
-
-
-def _outgrew_its_header(file: BinaryIO, head: bytes) -> bool:
-    """Whether a WAV's sound goes on past its stated end, as when the recorder crashed. A tag may stand there too."""
-    if not head.startswith(b"RIFF"):
-        return False
-    file.seek(8 + int.from_bytes(head[4:8], "little"))
-    rest = file.read(4096)
-    return len(rest) == 4096 and not re.search(rb"(?i)ID3[ \2-\4]|APETAG|LIST", rest[:16])

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import secrets
 import shutil
 import stat
@@ -14,10 +15,20 @@ from typing import Any
 from shared.errors import InputError
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With ``~`` as the home folder. `Path.expanduser` would raise at a name such as ``~take.wav``."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def real(path: str | os.PathLike[str]) -> Path:
+    """With every link followed. `Path.resolve` would raise at a link that loops."""
+    return Path(os.path.realpath(path))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same ending. If the block succeeds it becomes ``path``, with its mode."""
-    target = path.resolve()
+    target = real(path)
     partial = target.with_name(f".partial-{secrets.token_hex(4)}{''.join(target.suffixes[-2:])[-30:]}")
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must be written to, never replaced

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from shared import endings
 from shared.errors import InputError
-from shared.receipts import Output, real
+from shared.files import expanded, real
+from shared.receipts import Output
 
 MIDI = (".mid", ".midi")
 MUSICXML = (".musicxml", ".xml")
@@ -17,12 +18,12 @@ def single(target: str | None, allowed: tuple[str, ...]) -> Path | None:
     """One file's path. Its ending is checked, or ``--csv *.wav`` with the name forgotten would cost a recording."""
     if target is not None and Path(target).suffix.lower() not in allowed:
         raise InputError(f"{target}: expected a name ending in {' or '.join(allowed)}")
-    return None if target is None else Path(target).expanduser()
+    return None if target is None else expanded(target)
 
 
 def per_input(inputs: Sequence[str], target: str, allowed: tuple[str, ...]) -> list[Path]:
     """``target`` itself if it names a file, or else a file for each input in that folder. Equal stems are numbered."""
-    path = Path(target).expanduser()
+    path = expanded(target)
     if endings.is_known(path) and not path.is_dir() and not target.endswith(("/", "\\")):
         single(target, allowed)
         if len(inputs) > 1:

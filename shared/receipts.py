@@ -5,6 +5,7 @@ recording. A receipt in the hidden folder ``.tonesense`` beside each output says
 import hashlib
 import json
 import os
+import shutil
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from shared.errors import InputError
-from shared.files import digest, replacing, write_json
+from shared.files import digest, expanded, real, replacing, write_json
 
 FOLDER = ".tonesense"
 # What an output was made from: a recording's real path, the checksum of sound that has no path, or None for many.
@@ -25,10 +26,12 @@ class Output:
     command: str  # with the option, such as "recognize --midi"
     source: Source
     force: bool = False
+    incomplete: bool = False  # whether part of the recording could not be read
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str], command: str, source: Source, *, force: bool) -> "Output":
-        return cls(Path(path).expanduser(), command, source, force)
+    def of(cls, result: Any, path: str | os.PathLike[str], command: str, *, force: bool) -> "Output":
+        """For a `Transcription` or an `Identification`."""
+        return cls(expanded(path), command, result.source, force, result.incomplete)
 
     def check(self) -> None:
         """Raise `InputError` unless the output may be written."""
@@ -50,7 +53,15 @@ class Output:
     def _record(self, checksum: str) -> None:
         """The receipt goes first. It covers the earlier file too, in case the process dies between the two."""
         earlier = self._entry() if self.path.is_file() else None
-        entry = {"sha256": checksum, "command": self.command, "source": self._source_name()}
+        entry = {
+            "sha256": checksum,
+            "command": self.command,
+            "source": self._source_name(),
+            "incomplete": self.incomplete,
+        }
+        with suppress(FileExistsError):  # whoever may write beside it may write receipts
+            self._receipt.parent.mkdir()
+            shutil.copymode(self._file.parent, self._receipt.parent)
         write_json(self._receipt, {"outputs": [entry, earlier] if earlier else [entry]})
 
     def _objection(self) -> str | None:
@@ -66,6 +77,8 @@ class Output:
             return f"was written by {entry.get('command')}"
         if None not in (entry.get("source"), self.source) and entry.get("source") != self._source_name():
             return "is the output of another recording"
+        if self.incomplete and not entry.get("incomplete"):
+            return "is from when the recording was whole"
         return None
 
     def _entry(self) -> dict[str, Any] | None:
@@ -94,8 +107,3 @@ class Output:
     def _receipt(self) -> Path:
         """Named by a checksum, so that no search for ``*.mid`` finds it."""
         return self._file.parent / FOLDER / hashlib.sha256(os.fsencode(self._file.name)).hexdigest()[:24]
-
-
-def real(path: str | os.PathLike[str]) -> Path:
-    """With every link followed. `Path.resolve` would raise at a link that loops."""
-    return Path(os.path.realpath(path))

@@ -15,6 +15,7 @@ import numpy as np
 
 from shared import run_config
 from shared.errors import InputError
+from shared.files import expanded
 from shared.windows import Windows
 
 T = TypeVar("T")
@@ -145,7 +146,7 @@ def _session(graph: bytes, threads: int) -> Any:
 
 def load(folder: str | os.PathLike[str], *, kinds: Kinds, live: bool = False) -> Model:
     """The model in a run folder, which must be one of ``kinds``. It is read once, and again if the run changes."""
-    config = Path(folder).expanduser() / "config.json"
+    config = expanded(folder) / "config.json"
     if not config.is_file():
         raise InputError(f"{folder}: not a finished run (it has no config.json)")
     return _cached(config.parent.absolute(), tuple(kinds.items()), live, config.stat().st_mtime_ns)

@@ -1,5 +1,6 @@
 """Without --force, a file is replaced only if it is an unchanged output of the same command for the same recording."""
 
+import os
 import shutil
 import stat
 from pathlib import Path
@@ -83,6 +84,22 @@ def test_modes_are_kept(capsys):
     assert "read-only" in capsys.readouterr().err
 
 
+def test_a_damaged_recording_does_not_replace_what_the_whole_one_gave(capsys):
+    command = ["identify", "a/take.flac", "--midi", "out.mid", "--notes-csv", "out.csv"]
+    assert instruments(command) == 0
+    before = [Path(name).read_bytes() for name in ("out.mid", "out.csv")]
+    os.truncate("a/take.flac", 12_345)
+    assert instruments(command) == 1
+    assert capsys.readouterr().err.count("when the recording was whole") == 2
+    assert [Path(name).read_bytes() for name in ("out.mid", "out.csv")] == before
+
+
+def test_a_name_may_start_with_a_tilde():
+    Path("a/take.flac").rename("~take.flac")
+    assert piano(["recognize", ".", "--midi", "~out"]) == 0
+    assert Path("~out/~take.mid").is_file()
+
+
 def test_a_project_can_be_moved():
     assert piano(["recognize", "a/take.flac", "--midi", "a/out"]) == 0
     Path("a").rename("moved")
@@ -107,5 +124,5 @@ def test_python_keeps_the_same_rule(analyse, tmp_path, monkeypatch):
     analyse(first, sample_rate=rate).write_midi("out.mid")
     with pytest.raises(InputError, match="another recording"):
         analyse(second, sample_rate=rate).write_midi("out.mid")
-    with pytest.raises(InputError, match="its recording"):
-        analyse("a/take.flac").write_midi("a/take.flac", force=True)
+    with Path("a/take.flac").open("rb") as file, pytest.raises(InputError, match="its recording"):
+        analyse(file).write_midi("a/take.flac", force=True)

@@ -17,7 +17,7 @@ from piano_notes.keyboard import examples, model, sampler, scores
 from piano_notes.keyboard import train as base
 from piano_notes.keyboard.timing import RATE
 from piano_notes.recognition import PRETRAINED, load_model, recognize, transcribe
-from shared import audio, augment, batch, export, figures, files, noise, outputs, runtime, tables, training
+from shared import audio, augment, batch, export, figures, files, noise, runtime, tables, training
 from shared.backend import keras
 from shared.corpus import Sample, trim_note
 from shared.errors import InputError
@@ -120,8 +120,8 @@ def _read(pair: pairs.Pair) -> Played:
     if not len(played := pairs.read_midi(pair.midi)):
         raise InputError(f"{pair.midi}: has no notes")
     heard = matching.as_score(recognize(sound, sample_rate=RATE).notes)
-    if not (clock := alignment.estimate(played, heard)):
-        raise InputError(f"{pair.midi}: does not match {pair.audio.name} at any offset. Are they the same performance?")
+    if not (clock := alignment.estimate(played, heard, len(sound) / RATE)):
+        raise InputError(f"{pair.midi}: does not match {pair.audio.name} throughout, at any offset")
     print(f"{tables.printable(str(pair.audio))}: corrected {clock}", file=sys.stderr)
     return (sound * (32767 / np.abs(sound).max())).astype(np.int16), clock.within(played, len(sound) / RATE)
 
@@ -155,10 +155,10 @@ def _measure(network: runtime.Model, tests: list[Played]) -> dict[str, float]:
 
 def train(folder: Path, run: Path, settings: Settings) -> str:
     training.refuse_finished(run)
-    read = _from_pairs if pairs.has_midi(folder) else _from_notes
+    read = _from_pairs if pairs.midi_files(folder) else _from_notes
     take, tests, what = read(folder, np.random.default_rng(settings.seed))
-    midi_files = [str(path) for path in batch.files_below(folder) if path.suffix.lower() in outputs.MIDI]
-    digests = {name: files.digest(Path(name)) for name in batch.recordings(folder) + midi_files}
+    used = [*map(Path, batch.recordings(folder)), *pairs.midi_files(folder)]
+    digests = {str(path): files.digest(path) for path in used}
     training.begin(run, {**asdict(settings), "recordings": digests})
     keras.utils.set_random_seed(settings.seed)
     with training.devices(settings.batch):

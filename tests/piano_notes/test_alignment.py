@@ -19,11 +19,19 @@ def test_offset_and_drift_are_found_through_mistakes(seed, offset, drift):
     heard[:, :2] += rng.normal(0, 0.01, (len(heard), 1))
     heard[::10, 2] += 12
     heard = heard[heard[:, 0] > 0]
-    found = alignment.estimate(played, heard)
+    found = alignment.estimate(played, heard, 300)
     np.testing.assert_allclose(found.apply(played), alignment.Alignment(offset, drift).apply(played), atol=0.015)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_another_piece_does_not_match(seed):
     played, other = (notes[notes[:, 0] > 0] for notes in (performance(seed), performance(seed + 10)))
-    assert alignment.estimate(played, other) is None
+    assert alignment.estimate(played, other, 203) is None
+
+
+def test_a_recording_of_the_opening_matches_and_a_paused_one_does_not():
+    played = performance(0)
+    played = played[played[:, 0] > 0]
+    assert alignment.estimate(played, played[played[:, 0] < 40], 40).offset == pytest.approx(0, abs=1e-3)
+    paused = played + np.outer(played[:, 0] > 100, [0.5, 0.5, 0, 0])
+    assert alignment.estimate(played, paused, 205) is None

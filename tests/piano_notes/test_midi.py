@@ -82,12 +82,21 @@ PEDAL_DOWN, NOTES_OFF, SOUND_OFF = b"\x00\xb0\x40\x7f", b"\x64\xb0\x7b\x00", b"\
     [
         (b"", b"\x64\xff\x08\x05Piano" + C_FOR_A_BEAT, (0.5, 1)),
         (b"", b"\x64\xf0\x03\x7e\xff\xf7" + C_FOR_A_BEAT, (0.5, 1)),
+        (b"", b"\x32\xf8\x32\xf2\x00\x00\x00\xff\x2f\x00" + C_FOR_A_BEAT, (0.5, 1)),
         (chunk(b"XFIH", b"made by a keyboard"), C_FOR_A_BEAT, (0, 0.5)),
         (b"", b"\x00\xff\x59\x02\x0c\xff" + C_FOR_A_BEAT, (0, 0.5)),
         (b"", C_FOR_A_BEAT[:4] + NOTES_OFF, (0, 0.5)),
         (b"", PEDAL_DOWN + C_FOR_A_BEAT[:4] + NOTES_OFF + SOUND_OFF, (0, 1)),
     ],
-    ids=["program name", "system exclusive", "unknown chunk", "odd key", "all notes off", "under the pedal"],
+    ids=[
+        "program name",
+        "system exclusive",
+        "clock and an early end",
+        "unknown chunk",
+        "odd key",
+        "all notes off",
+        "under the pedal",
+    ],
 )
 def test_files_that_a_sequencer_plays(tmp_path, before, track, times):
     header = chunk(b"MThd", struct.pack(">HHH", 0, 1, 100))

@@ -115,6 +115,13 @@ def test_what_follows_an_mp3_is_no_damage(tmp_path, encode, after):
     assert heard(path.read_bytes() + after) == (every_second(3), None)
 
 
+@pytest.mark.parametrize("ending", ["mp3", "opus", "flac"])
+def test_a_download_that_stopped_in_a_file_of_full_size(tmp_path, encode, ending):
+    content = encode(tmp_path / f"a.{ending}", beeps(6), RATE, CODECS[ending]).read_bytes()
+    starts, damage = heard(content[: len(content) * 3 // 5].ljust(len(content), b"\0"))
+    assert (starts[:2], "cut off" in damage) == (every_second(2), True)
+
+
 def test_a_flac_that_was_trimmed_between_two_frames_is_whole(tmp_path, encode):
     path = encode(tmp_path / "a.flac", beeps(6), RATE, "flac")
     with av.open(path) as container:
