@@ -91,8 +91,9 @@ def accompanied(cases: Sequence[Case], data: Path) -> Iterator[Case]:
 
 
 def pianos(data: Path) -> Iterator[Case]:
-    """Cuts of 3 s from the concerts and the Disklavier."""
+    """The concerts and the Disklavier, whole and in cuts of 3 s."""
     for path in sorted([*data.glob("performances/*.flac"), *data.glob("disklavier/*.flac")]):
         sound = audio.load(path, rate=RATE)
+        yield Case("Piano", "whole", sound)
         for start in range(0, min(9, len(sound) // RATE - 2), 3):
             yield Case("Piano", path.parent.name, sound[start * RATE :][: 3 * RATE])

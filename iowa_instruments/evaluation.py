@@ -11,9 +11,10 @@ from tqdm import tqdm
 from iowa_instruments.recognition import decide, hear, load_model
 from iowa_instruments.scores import NOTHING, score
 from shared import batch, runtime
-from shared.audio import Audio, Recording
+from shared.audio import Audio
 from shared.corpus import Corpus
 from shared.errors import InputError
+from shared.recording import Recording
 
 
 def evaluate(folder: str | os.PathLike[str], *, model: str | os.PathLike[str] | None = None) -> dict[str, Any]:

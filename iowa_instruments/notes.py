@@ -44,7 +44,7 @@ class Rules:
 
 
 RULES = Rules(
-    onset=0.5, clear=3.0, temperature=0.8, weight_power=1.0
+    onset=0.5, clear=1.5, temperature=0.68, weight_power=1.0
 )  # of new runs; chosen on players that were left out
 
 

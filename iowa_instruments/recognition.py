@@ -10,8 +10,9 @@ import numpy as np
 from iowa_instruments import notes, passages
 from iowa_instruments.identification import Identification
 from shared import batch, runtime
-from shared.audio import Audio, Recording
+from shared.audio import Audio
 from shared.errors import InputError
+from shared.recording import Recording
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 MIN_FRAMES = 4  # that sound, for a CNN3 to answer

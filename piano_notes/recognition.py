@@ -12,9 +12,10 @@ from piano_notes.notes import Note, Thresholds, decode
 from piano_notes.thesis.classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.transcription import Transcription
 from shared import batch, runtime
-from shared.audio import Audio, Recording
+from shared.audio import Audio
 from shared.errors import InputError
 from shared.pitch import KEYS
+from shared.recording import Recording
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 KEYBOARD = {"keyboard": ("rate", "hop", "context", "thresholds")}

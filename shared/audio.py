@@ -3,19 +3,16 @@
 import io
 import os
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import soxr
 from tqdm import tqdm
 
-from shared import receipts
 from shared.errors import IncompleteError, InputError
-from shared.files import expanded, real
+from shared.files import expanded
 
 if TYPE_CHECKING:
     from shared.decoding import Block
@@ -30,43 +27,6 @@ RATES = (1_000, 768_000)
 
 class _Bar(tqdm):
     _lock = threading.RLock()  # tqdm's own is a semaphore, which a batch's worker would leak when it is stopped
-
-
-class Recording:
-    """A user's audio, which is analysed as far as it can be read.
-
-    Attributes:
-        file: The path as given, if it is one.
-        source: What tells its outputs from those of other recordings. Without a path, it is set by reading.
-        damage: What is missing from a file that is cut off or has a hole. It is set by reading.
-    """
-
-    def __init__(self, audio: Audio, *, sample_rate: float | None = None) -> None:
-        self.audio = audio
-        self.sample_rate = sample_rate
-        self.file = os.fspath(audio) if isinstance(audio, str | os.PathLike) else None
-        name = self.file or getattr(audio, "name", None)  # an open file's
-        on_disk = isinstance(name, str) and (self.file or os.path.isfile(name))  # noqa: PTH113
-        self.source: receipts.Source = real(expanded(str(name))) if on_disk else None
-        self.damage: str | None = None
-
-    @property
-    def is_pipe(self) -> bool:
-        """Whether it can be read only once."""
-        return Path(self.file).is_fifo() if self.file else not getattr(self.audio, "seekable", lambda: True)()
-
-    def stream(self, *, rate: int, progress: bool = False) -> Iterator[np.ndarray]:
-        """As the function `stream`."""
-        checksum = 0
-        has_path = isinstance(self.source, Path)
-        try:
-            for block in stream(self.audio, rate=rate, sample_rate=self.sample_rate, progress=progress):
-                checksum = 0 if has_path else zlib.crc32(block.data, checksum)
-                yield block
-        except IncompleteError as error:
-            self.damage = str(error)
-        if not has_path:
-            self.source = f"{checksum:08x}"
 
 
 def stream(

@@ -6,9 +6,9 @@ import numpy as np
 
 from iowa_instruments.thesis import cqt
 from shared import runtime
-from shared.audio import Recording
 from shared.corpus import NOTE_PEAK
 from shared.errors import InputError
+from shared.recording import Recording
 
 _BLOCK_FRAMES = 4096
 

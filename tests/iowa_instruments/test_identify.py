@@ -51,7 +51,7 @@ def test_one_instrument_after_another(examples):
     result = identify(np.concatenate([oboe, cello]), sample_rate=rate)
     expected = [("Oboe", note) for note in ("A4", "C#5", "D5")] + [("Cello", note) for note in ("C3", "E3", "G3")]
     assert [(segment.instrument, segment.note) for segment in result.segments] == expected
-    assert [segment.start for segment in result.segments[:4]] == pytest.approx([0.1, 0.4, 0.7, 2], abs=0.1)
+    assert [segment.start for segment in result.segments[:4]] == pytest.approx([0.1, 0.4, 0.7, 1.9], abs=0.05)
     assert result.instrument == "Cello"
     assert result.to_dict()["segments"][0].keys() >= {"start", "end", "instrument", "midi", "confidence"}
     assert [text.get_text() for text in result.plot().axes[0].get_legend().get_texts()] == ["Cello", "Oboe"]
@@ -104,7 +104,8 @@ def test_a_sine_is_other(hertz):
 @pytest.mark.parametrize("name", ["oboe", "cello"])
 def test_a_soloist_over_a_longer_piano_part(examples, name):
     (solo, rate), (piano, _) = (soundfile.read(examples / f"{stem}.flac") for stem in (name, "piano"))
-    beside = piano[3 * rate :][: len(solo)]
+    solo, piano = np.tile(solo, 3), np.tile(piano, 3)
+    beside = piano[8 * rate :][: len(solo)]
     beside += solo * beside.std() / solo.std() * 10 ** (3 / 20)
     result = identify(piano, sample_rate=rate)
     assert (result.instrument, result.segments[0].instrument) == (name.title(), "Piano")

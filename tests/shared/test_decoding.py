@@ -11,8 +11,9 @@ import soundfile
 
 import piano_notes
 from piano_notes.cli import main
-from shared.audio import Recording, load
+from shared.audio import load
 from shared.errors import InputError
+from shared.recording import Recording
 
 RATE = 48_000
 CODECS = {
