@@ -5,8 +5,8 @@ BIN := .venv/bin
 
 demo: .venv/.base
 	$(BIN)/python -m piano_notes recognize examples/piano.flac --midi demo/piano.mid --plot demo/piano.png
-	$(BIN)/python -m iowa_instruments identify examples/oboe.flac examples/cello.flac --plot demo
-	@echo "The MIDI file and the plots are in demo/"
+	$(BIN)/python -m iowa_instruments identify examples/oboe.flac examples/cello.flac --midi demo --plot demo
+	@echo "The MIDI files and the plots are in demo/"
 
 test: .venv/.full
 	$(BIN)/python -m pytest

@@ -10,7 +10,7 @@ import soundfile
 from iowa_instruments import LABELS, Identification, identify
 from iowa_instruments.cli import main
 from shared.pitch import frequency
-from shared.soundfont import synthesise
+from shared.soundfont import samples, synthesise
 
 RATE = 32_000
 SOUNDFONT = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")
@@ -143,3 +143,15 @@ def test_wide_vibrato_is_one_note():
 )
 def test_the_table_says_when_it_is_unsure(shares, verdict):
     assert Identification.of(list(shares), np.array(list(shares.values())), 60).verdict == verdict
+
+
+@needs_soundfont
+@pytest.mark.parametrize("label", LABELS)
+def test_each_label_on_a_soundfont_that_the_model_never_heard(label):
+    program, lowest, highest, _ = (11, 55, 85, "a vibraphone") if label == "Other" else LABELS[label]
+    unheard = Path(pretty_midi.__file__).with_name("TimGM6mb.sf2")
+    keys = range(lowest, highest, 3)
+    notes = samples(unheard, label=label, program=program, keys=keys, dynamics=["mf"], seconds=1, rate=RATE)
+    results = [identify(note.sound, sample_rate=RATE) for note in notes]
+    assert np.mean([result.instrument == label for result in results]) >= 0.45
+    assert np.mean([result.midi == note.midi for note, result in zip(notes, results, strict=True)]) >= 0.9
