@@ -27,7 +27,7 @@ class Writer:
     """A file for each recording."""
 
     endings: tuple[str, ...]
-    write: Callable[[Any, Output], None]  # a result
+    write: Callable[[Any, Output], None]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from shared.errors import InputError
 
 _DELIMITERS = ",;\t|"
@@ -17,6 +15,8 @@ def read(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, st
 
     The header is the first row that names them all, in any case, between commas, semicolons, tabs or bars.
     """
+    from charset_normalizer import from_bytes  # here, so that recognize does not wait for it
+
     text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     for delimiter in _DELIMITERS if text else ():
         lines = io.StringIO(str(text).lstrip("\ufeff"), newline="")

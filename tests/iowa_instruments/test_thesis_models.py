@@ -10,6 +10,7 @@ from iowa_instruments.thesis import cqt, dataset, fitting, inference, networks
 from iowa_instruments.thesis.experiments import CONFIGURATIONS, Settings
 from shared import audio, training
 from shared.backend import keras, layers, tf
+from shared.recording import Recording
 
 
 @pytest.fixture(scope="module")
@@ -83,14 +84,14 @@ def test_identify_does_not_depend_on_level_offset_or_blocks(cnn3, examples, monk
     sound, network = audio.load(examples / "piano.flac", rate=cqt.RATE), load_model(cnn3[0])
 
     def votes(samples):
-        return np.concatenate([block["votes"] for block in hear(network, samples, sample_rate=cqt.RATE)])
+        return np.concatenate([block["votes"] for block in hear(network, Recording(samples, sample_rate=cqt.RATE))])
 
     whole = votes(sound)
     monkeypatch.setattr(inference, "_BLOCK_FRAMES", 300)
     assert len(whole) > 600
     np.testing.assert_allclose(votes(0.01 * sound + 0.1), whole, atol=2e-3)
     result = identify(examples / "oboe.flac", model=cnn3[0])
-    assert (result.midi, result.verdict[-2:]) == (None, "%)")
+    assert (result.midi, result.segments, result.instrument in result.verdict) == (None, (), True)
     for silence in (np.zeros(1), np.zeros(9_000)):
         assert identify(silence, sample_rate=44_100, model=cnn3[0]).instrument is None
 
