@@ -91,13 +91,11 @@ class Output:
 
     def _source_name(self) -> str | None:
         """A path is taken from the output's folder, so that the two can be moved together."""
-        if isinstance(self.source, Path):
-            return (
-                os.path.relpath(self.source, self._file.parent)
-                if self.source.drive == self._file.drive
-                else str(self.source)
-            )
-        return self.source
+        if not isinstance(self.source, Path):
+            return self.source
+        if self.source.drive != self._file.drive:  # on Windows, no relative path leads there
+            return str(self.source)
+        return os.path.relpath(self.source, self._file.parent)
 
     @property
     def _file(self) -> Path:

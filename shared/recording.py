@@ -26,9 +26,7 @@ class Recording:
         self.audio = audio
         self.sample_rate = sample_rate
         self.file = os.fspath(audio) if isinstance(audio, str | os.PathLike) else None
-        name = self.file or getattr(audio, "name", None)  # an open file's
-        on_disk = isinstance(name, str) and (self.file or os.path.isfile(name))  # noqa: PTH113
-        self.source: receipts.Source = real(expanded(str(name))) if on_disk else None
+        self.source: receipts.Source = real(expanded(self.file)) if self.file else _path_of_open(audio)
         self.damage: str | None = None
 
     @property
@@ -48,3 +46,9 @@ class Recording:
             self.damage = str(error)
         if not has_path:
             self.source = f"{checksum:08x}"
+
+
+def _path_of_open(audio: Audio) -> Path | None:
+    """Where an open file lies, if it is one on disk."""
+    name = getattr(audio, "name", None)
+    return real(expanded(name)) if isinstance(name, str) and os.path.isfile(name) else None  # noqa: PTH113

@@ -1,4 +1,4 @@
-"""The shipped models' front end: a log-frequency spectrogram inside the graph."""
+"""The pitch bins that the shipped models' front ends share, and the front end that stored runs were saved with."""
 
 from typing import Any
 
