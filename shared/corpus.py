@@ -87,9 +87,9 @@ class Corpus:
     def note(self, entry: Entry) -> np.ndarray:
         return trim_note(self._load(entry), rate=self.rate)
 
-    def noises(self, *, held_out: bool, label: str | None = None) -> list[np.ndarray]:
+    def noises(self, *, held_out: bool, label: str | None = None, corpus: str | None = None) -> list[np.ndarray]:
         """Either the training noise or the held-out noise, without digital silence at its ends."""
-        entries = self.select("noise", label=label)
+        entries = [entry for entry in self.select("noise", label=label) if corpus in (None, entry.corpus)]
         chosen = [e for e in entries if (str(PurePosixPath(e.path).with_suffix("")) in HELD_OUT_NOISE) == held_out]
         sounds = [self._load(entry) for entry in chosen]
         spans = [np.flatnonzero(np.abs(sound) > 2e-3 * np.abs(sound).max()) for sound in sounds]

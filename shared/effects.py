@@ -18,6 +18,7 @@ from shared.noise import Sources
 
 _DRUM_KEYS = range(35, 82)
 _PROGRAMS = (14, 112, 113, *range(115, 128))  # General MIDI's bells, percussion and sound effects
+_SENTENCES = 150
 _VOICES = ("en", "en-us", "de", "es", "fr", "it", "pl", "fi")
 _VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "klatt2")
 
@@ -26,7 +27,9 @@ def training_noise(corpus: Corpus, soundfonts: Sequence[str], *, speaking: bool)
     """The corpus's noise that is not held out, each soundfont's effects, and with ``speaking`` made-up speech."""
     rain, other = (corpus.noises(held_out=False, label=label) for label in ("rain", "other"))
     sounds = [sound for path in soundfonts for sound in from_soundfont(Path(path), rate=corpus.rate)]
-    return Sources(rain, other, sounds, speech(np.random.default_rng(0), 60, rate=corpus.rate) if speaking else [])
+    sentences = speech(np.random.default_rng(0), _SENTENCES, rate=corpus.rate) if speaking else []
+    talkers = corpus.noises(held_out=False, corpus="librispeech")
+    return Sources(rain, other, sounds, sentences, talkers)
 
 
 def from_soundfont(path: Path, *, rate: int) -> list[np.ndarray]:
@@ -59,7 +62,7 @@ def speech(rng: Generator, count: int, *, rate: int) -> list[np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(count):
             voice, wav = f"{pick(rng, _VOICES)}+{pick(rng, _VARIANTS)}", f"{folder}/speech.wav"
-            options = ["-v", voice, "-p", str(rng.integers(20, 90)), "-s", str(rng.integers(120, 200)), "-w", wav]
+            options = ["-v", voice, "-p", str(rng.integers(0, 90)), "-s", str(rng.integers(130, 240)), "-w", wav]
             subprocess.run(["espeak-ng", *options, " ".join(word() for _ in range(8))], check=True)
             sounds.append(audio.load(wav, rate=rate))
     return sounds

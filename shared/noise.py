@@ -11,6 +11,8 @@ from scipy import signal
 from shared.augment import add, equalise, gain, log_uniform, loop, pick, reverberate, rms, room_response, transpose
 
 _MAINS_HERTZ = (50, 60, 100, 120)
+_SPEAKING_HERTZ = (60, 330)  # from the deepest men to children
+_TALKER_SHIFTS = (-10, 4)  # semitones, which bring the few talkers that there are to all those pitches
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,9 @@ class Sources:
     rain: Sequence[np.ndarray] = ()
     everyday: Sequence[np.ndarray] = ()
     effects: Sequence[np.ndarray] = ()
-    speech: Sequence[np.ndarray] = ()
+    speech: Sequence[np.ndarray] = ()  # synthesised
+    talkers: Sequence[np.ndarray] = ()  # real speech
+    speech_share: float = 0.06  # of each of those two, beside 0.4 for everyday noise
     tones: bool = True  # whether made-up beeps and hums count as noise
 
 
@@ -32,7 +36,8 @@ def background(
         (sources.rain, 0.15, _recorded),
         (sources.everyday, 0.4, _recorded),
         (sources.effects, 0.08, _scattered),
-        (sources.speech, 0.08, _babble),
+        (sources.speech, sources.speech_share, _babble),
+        (sources.talkers, sources.speech_share, _babble),
     )
     if sources.tones:
         synthetic = (hiss, _hum, _hum, _voices, _voices, _knocks, _knocks, _beeps)
@@ -71,10 +76,12 @@ def hiss(rng: Generator, length: int, rate: int) -> np.ndarray:
     return sound / rms(sound)
 
 
-def _recorded(rng: Generator, recordings: Sequence[np.ndarray], length: int, shift: float = 9) -> np.ndarray:
+def _recorded(
+    rng: Generator, recordings: Sequence[np.ndarray], length: int, shifts: tuple[float, float] = (-9, 9)
+) -> np.ndarray:
     weights = np.array([len(recording) for recording in recordings]) ** 0.7
     sound = loop(rng, pick(rng, recordings, weights), 2 * length)
-    sound = transpose(sound, rng.uniform(-shift, shift), length=length)
+    sound = transpose(sound, rng.uniform(*shifts), length=length)
     return sound[::-1] if rng.random() < 0.15 else sound
 
 
@@ -90,7 +97,7 @@ def _scattered(rng: Generator, sounds: Sequence[np.ndarray], length: int) -> np.
 
 def _babble(rng: Generator, sentences: Sequence[np.ndarray], length: int) -> np.ndarray:
     """One talker, or a table of them."""
-    talkers = [_recorded(rng, sentences, length, shift=4) for _ in range(rng.choice([1, 1, 2, 3, 6]))]
+    talkers = [_recorded(rng, sentences, length, _TALKER_SHIFTS) for _ in range(rng.choice([1, 1, 1, 1, 2, 3, 6]))]
     return np.sum([talker * (rng.uniform(0.3, 1) / rms(talker)) for talker in talkers], axis=0)
 
 
@@ -128,7 +135,9 @@ def _voices(rng: Generator, length: int, rate: int) -> np.ndarray:
     """Syllables with gliding pitch and random formants, from one talker to a crowd."""
     sound = np.zeros(length, np.float32)
     for _ in range(rng.choice([1, 1, 2, 4])):
-        pitch, at, loudness = log_uniform(rng, 85, 330), int(rng.uniform(-0.1, 0.1) * length), rng.uniform(0.3, 1)
+        pitch = log_uniform(rng, *_SPEAKING_HERTZ)
+        at = int(rng.uniform(-0.1, 0.1) * length)
+        loudness = rng.uniform(0.3, 1)
         while at < length:
             size = int(log_uniform(rng, 0.07, 0.45) * rate)
             hertz = pitch * np.exp(rng.normal(0, 0.13) + wander(rng, size, 0.12 * rate) * rng.uniform(0.015, 0.09))

@@ -34,7 +34,7 @@ class Conditions:
     """How often and how far a recording departs from its clip. Levels are in dB below the soloist."""
 
     noise_alone_share: float = 0.13
-    accompanied_share: float = 0.25
+    accompanied_share: float = 0.33
     piano_below: tuple[float, float] = (-2, 12)
     bleed_share: float = 0.07  # where another instrument is heard from afar
     bleed_below: tuple[float, float] = (12, 28)

@@ -23,14 +23,15 @@ _VALIDATION_SPACING = 20  # without a held-out corpus, one note in so many is ke
 _CLIPS_A_NOISE = 6  # played clips for each clip of noise
 _CLIPS_A_HISS = 60
 _CLIPS_A_SYNTHETIC_NOTE = 100
+_SPEECH_SHARE = 0.22  # speech is the noise that is most like an instrument
 
 
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    epochs: int = 30
+    epochs: int = 64
     examples: int = 8000  # per epoch, each 1.6 s and remixed anew
-    remixes: int = 7  # of each clip, on average. A clip is rendered once, and takes 40 kB
+    remixes: int = 8  # of each clip, on average. A clip is rendered once, and takes 40 kB
     validation_examples: int = 640
     members: int = 2  # of each kind
     learning_rate: float = 3e-3
@@ -76,7 +77,8 @@ def ensemble(corpus: Corpus, entries: Sequence[Entry], settings: Settings) -> di
 
 def backgrounds(sources: noise.Sources, rooms: Sequence[np.ndarray], settings: Settings) -> list[clips.Clips]:
     """Clips of noise, and of hiss."""
-    make_noise = partial(clips.noise_clip, sources=replace(sources, tones=False), rooms=rooms)
+    sources = replace(sources, tones=False, speech_share=_SPEECH_SHARE)
+    make_noise = partial(clips.noise_clip, sources=sources, rooms=rooms)
     return [
         clips.render(make_noise, 1 + settings.clips // _CLIPS_A_NOISE, (settings.seed, 2)),
         clips.render(clips.hiss_clip, 1 + settings.clips // _CLIPS_A_HISS, (settings.seed, 3)),
