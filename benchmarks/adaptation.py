@@ -9,7 +9,7 @@ from pathlib import Path
 
 import soundfile
 
-from shared import soundfont
+from shared.data import soundfont
 
 RATE = 22_050
 # General MIDI's programs, with their keys.

@@ -9,8 +9,9 @@ import numpy as np
 
 from benchmarks.piano_sets import RATE, Noise, concert_names
 from iowa_instruments import LABELS
-from shared import audio, augment
-from shared.corpus import Sample
+from shared import audio
+from shared.data import augment
+from shared.data.corpus import Sample
 
 PHRASES = 4  # for each instrument of each corpus
 HALVES = {"choosing": slice(0, None, 2), "reporting": slice(1, None, 2)}  # of each folder of solos, by name

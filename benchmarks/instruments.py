@@ -11,11 +11,12 @@ from benchmarks import instrument_sets as sets
 from benchmarks.instrument_sets import Case
 from benchmarks.piano_sets import RATE, Noise
 from iowa_instruments import INSTRUMENTS, LABELS, Identification, identify
-from iowa_instruments.evaluation import score_recordings
-from iowa_instruments.recognition import load_model
+from iowa_instruments.evaluation.recordings import evaluate
+from iowa_instruments.inference import load_model
 from iowa_instruments.thesis import selection
-from shared import soundfont, tables
-from shared.corpus import Corpus, Sample
+from shared.cli import tables
+from shared.data import soundfont
+from shared.data.corpus import Corpus, Sample
 
 Answers = list[tuple[Case, Identification]]
 Check = Callable[[Case, Identification], bool]
@@ -155,7 +156,7 @@ def main() -> None:
     corpus, training = Corpus(data, rate=RATE), load_model(run).config["training"]
     if training.get("thesis_split"):
         entries = selection.split(selection.iowa_notes(corpus.entries), seed=training["seed"])["test"]
-        metrics = score_recordings(load_model(run), [(e.label, corpus.note(e)) for e in entries], RATE)["notes"]
+        metrics = evaluate(load_model(run), [(e.label, corpus.note(e)) for e in entries], RATE)["notes"]
         print(f"The thesis's split: {metrics['accuracy']:.1%} of {metrics['count']} test notes")
         return
     on_strangers(run, data, arguments.half)

@@ -9,26 +9,26 @@ import numpy as np
 
 from iowa_instruments import cli
 from iowa_instruments.thesis.analysis import headline
-from iowa_instruments.thesis.experiments import BEST
-from shared import tables
+from iowa_instruments.thesis.experiments import BEST_HERE, THESIS_BEST
+from shared.cli import tables
 from shared.files import write_json
 
 SEEDS = (0, 1, 2)
-BEST_RUNS = [f"configurations/{BEST}-shifts", *(f"best-{seed}" for seed in SEEDS[1:])]
+LONG_RUNS = (THESIS_BEST, BEST_HERE)  # whose seed 0 is among the configurations
 RUNS = {
     "relative": "relative",
     "absolute": "absolute",
     "configurations": "configurations",
-    **{f"best-{seed}": f"cnn3 --configuration {BEST} --seed {seed}" for seed in SEEDS[1:]},
+    **{f"{name}-{seed}": f"cnn3 --configuration {name} --seed {seed}" for name in LONG_RUNS for seed in SEEDS[1:]},
     **{f"forest-{seed}": f"forest --seed {seed}" for seed in SEEDS},
-    "dropout": "cnn3 --configuration dropout --epochs 170",
     "mfcc": "mfcc",
 }
+SEEDED = {name: [f"configurations/{name}-shifts", *(f"{name}-{seed}" for seed in SEEDS[1:])] for name in LONG_RUNS}
 KEPT = {"relative": "relative", "absolute": "absolute", "configurations": "configurations", "forest-0": "forest"}
 COMPARED = {
-    "CNN3, the thesis's best": BEST_RUNS,
+    "CNN3, the thesis's best": SEEDED[THESIS_BEST],
     "CNN3, default": ["configurations/all-shifts"],
-    "CNN3, dropout alone": ["dropout"],
+    "CNN3, dropout alone": SEEDED[BEST_HERE],
     "Forest with shifts": [f"forest-{seed}" for seed in SEEDS],
     "Forest on MFCCs": ["mfcc"],
 }
@@ -51,7 +51,7 @@ def main() -> None:
         for model, runs in COMPARED.items()
     }
     write_json(arguments.out / "summary.json", summary)
-    for run, name in {**KEPT, BEST_RUNS[0]: "cnn3"}.items():
+    for run, name in {**KEPT, SEEDED[THESIS_BEST][0]: "cnn3"}.items():
         shutil.copyfile(arguments.runs / run / "metrics.json", arguments.out / f"{name}.json")
     rows = [
         [

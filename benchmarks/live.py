@@ -12,8 +12,8 @@ import numpy as np
 import psutil
 
 from benchmarks import piano_sets as sets
-from piano_notes import matching
-from piano_notes.pairs import START
+from piano_notes.evaluation import matching
+from piano_notes.note_arrays import START
 
 BLOCK = sets.RATE // 100
 

@@ -10,12 +10,13 @@ from music21 import converter, corpus, stream
 
 import piano_notes
 from benchmarks.piano_sets import HELD_OUT_PIANO, RATE, read_piano
-from piano_notes.keyboard.sampler import Voicing
-from piano_notes.matching import as_score, match
-from piano_notes.pairs import playable
-from piano_notes.rhythm import TICKS, estimate
-from piano_notes.voices import write_out
-from shared import augment, tables
+from piano_notes.evaluation.matching import match
+from piano_notes.keyboard.voicing import Voicing
+from piano_notes.notation.rhythm import TICKS, estimate
+from piano_notes.notation.voices import write_out
+from piano_notes.note_arrays import as_array, playable
+from shared.cli import tables
+from shared.data import augment
 
 # Pieces of music21's corpus, with their first bars and their quarter notes a minute.
 # The last four played no part in writing the rules.
@@ -103,7 +104,7 @@ def right_values(
         (c.start, key): (c.end - c.start) / TICKS * rhythm.metre.quarters for c in write_out(rhythm) for key in c.keys
     }
     places = {note: place for place, group in zip(rhythm.places, rhythm.groups, strict=True) for note in group}
-    pairs = match(played, as_score(heard)).T
+    pairs = match(played, as_array(heard)).T
     return sum(np.isclose(lengths[places[heard[j]], heard[j].midi], notes[i, 1]) for i, j in pairs) / len(notes), str(
         rhythm.metre
     )

@@ -15,27 +15,29 @@ from scipy import stats
 import piano_notes
 from benchmarks import peer
 from benchmarks import piano_sets as sets
-from piano_notes import matching
-from piano_notes.live import as_notes
-from piano_notes.pairs import KEY, START
-from piano_notes.recognition import PRETRAINED
+from piano_notes.clip_classes import class_keys
+from piano_notes.evaluation import matching
+from piano_notes.inference import PRETRAINED
+from piano_notes.live.listener import as_notes
+from piano_notes.note_arrays import KEY, START, as_array
 from piano_notes.thesis import dataset
-from piano_notes.thesis.classes import class_keys
 from piano_notes.thesis.experiments import Clips
-from shared import audio, augment, tables
-from shared.corpus import Corpus
+from shared import audio
+from shared.cli import tables
+from shared.data import augment
+from shared.data.corpus import Corpus
 
 LEVELS = (20, 10, 5, 0, -5)  # dB of piano over noise
 Results = dict[str, list[tuple[np.ndarray, np.ndarray]]]  # by system, each clip's true and found score
 
 
 def transcribe(model: Path, paths: Sequence[Path]) -> list[np.ndarray]:
-    return [matching.as_score(piano_notes.recognize(path, model=model).notes) for path in paths]
+    return [as_array(piano_notes.recognize(path, model=model).notes) for path in paths]
 
 
 def listen(model: Path, paths: Sequence[Path]) -> list[np.ndarray]:
     listeners = ((piano_notes.Listener(sets.RATE, model=model), audio.load(path, rate=sets.RATE)) for path in paths)
-    return [matching.as_score(as_notes(listener.push(sound) + listener.finish())) for listener, sound in listeners]
+    return [as_array(as_notes(listener.push(sound) + listener.finish())) for listener, sound in listeners]
 
 
 def run(systems: dict[str, Callable[[Sequence[Path]], list[np.ndarray]]], clips: sets.Clips) -> Results:
@@ -114,7 +116,7 @@ def steadiness(model: Path, clips: sets.Clips) -> Iterator[list[str]]:
         found = piano_notes.recognize(
             np.pad(sound, (round(delay * sets.RATE), 0)), sample_rate=sets.RATE * speed, model=model
         )
-        return (matching.as_score(found.notes) * (speed, speed, 1, 1) - (delay, delay, 0, 0)).clip(0)
+        return (as_array(found.notes) * (speed, speed, 1, 1) - (delay, delay, 0, 0)).clip(0)
 
     def bang(sound: np.ndarray) -> np.ndarray:
         burst = np.random.default_rng(0).normal(size=4000) * np.exp(-np.arange(4000) / 600)

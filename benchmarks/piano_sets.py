@@ -7,9 +7,11 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from piano_notes.keyboard import sampler
-from piano_notes.pairs import read_midi
-from shared import audio, augment
-from shared.corpus import Corpus
+from piano_notes.keyboard.voicing import Voicing
+from piano_notes.notation.midi_reader import read_midi
+from shared import audio
+from shared.data import augment
+from shared.data.corpus import Corpus
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY
 
 RATE = 44_100
@@ -68,7 +70,7 @@ def each_key(piano: sampler.Piano) -> Clips:
 def attacks(piano: sampler.Piano) -> Clips:
     """The first 100 ms of each key."""
     for key in range(LOWEST_KEY, HIGHEST_KEY + 1):
-        yield piano.play(np.random.default_rng(key), np.array([(0, 1, key, 75.0)]), RATE // 10, sampler.Voicing())
+        yield piano.play(np.random.default_rng(key), np.array([(0, 1, key, 75.0)]), RATE // 10, Voicing())
 
 
 def any_keys(piano: sampler.Piano, count: int, noise: Noise | None = None, snr: float = 0) -> Clips:
@@ -85,7 +87,7 @@ def _strike(
     start = rng.uniform(0.3, 1.0)
     end = start + rng.uniform(0.6, 1.5)
     score = np.array([(start, end, key, velocity) for key in keys])
-    sound, _ = piano.play(rng, score, 3 * RATE, sampler.Voicing())
+    sound, _ = piano.play(rng, score, 3 * RATE, Voicing())
     if noise:
         held = slice(int(start * RATE), int(end * RATE))
         sound = augment.with_noise(sound, noise.draw(rng, len(sound)), snr=snr, during=held)

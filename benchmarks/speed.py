@@ -16,8 +16,9 @@ import soundfile
 import iowa_instruments
 import piano_notes
 from benchmarks import peer
-from shared import analysing, audio, tables
-from shared.receipts import Output
+from shared import audio
+from shared.cli import per_file, tables
+from shared.cli.receipts import Output
 
 RATE = 44_100
 LENGTHS = {"10 s": (10, 5), "10 min": (600, 2), "1 h": (3600, 1)}  # seconds, runs
@@ -101,9 +102,7 @@ def main() -> None:
                 "Listener.push": partial(piano_notes.Listener(RATE).push, sound),
                 "write_midi": partial(take.write_midi, f"{name}/take.mid"),
                 "write_musicxml": partial(take.write_musicxml, f"{name}/take.musicxml"),
-                "plot, saved": partial(
-                    analysing.PLOT.write, take, Output(Path(name) / "take.png", "plot", take.source)
-                ),
+                "plot, saved": partial(per_file.PLOT.write, take, Output(Path(name) / "take.png", "plot", take.source)),
             }
             rows.append([f"{seconds} s", *(f"{timeit.timeit(call, number=1):.2f}" for call in calls.values())])
     print(tables.text(["Audio", *calls], rows, right=range(1, 5)))

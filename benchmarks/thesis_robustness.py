@@ -9,10 +9,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from benchmarks.piano_sets import HELD_OUT_PIANO
-from piano_notes.evaluation import evaluate
+from piano_notes.evaluation.clips import evaluate
 from piano_notes.thesis import dataset
 from piano_notes.thesis.experiments import Clips
-from shared import tables
+from shared.cli import tables
 from shared.files import write_json
 
 LEVELS = (20, 10, 5, 0, -5)

@@ -8,11 +8,13 @@ import numpy as np
 
 from benchmarks import piano_sets as sets
 from benchmarks.piano import chords_in_rain, exact, mean
-from piano_notes.matching import as_score
+from piano_notes.inference import KEYBOARD, PRETRAINED
+from piano_notes.note_arrays import as_array
 from piano_notes.notes import Thresholds, decode
-from piano_notes.recognition import KEYBOARD, PRETRAINED
-from shared import audio, noise, runtime, tables
-from shared.corpus import Corpus
+from shared import audio, runtime
+from shared.cli import tables
+from shared.data import noise
+from shared.data.corpus import Corpus
 
 PIANOS = ("upright-vsco2", "salamander", "iowa")
 
@@ -43,7 +45,7 @@ def material(data: Path) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
 def scores(frames: dict[str, list], thresholds: Thresholds) -> list[float]:
     """Onset F1 twice, exact keys three times, their mean, F1 with offsets, and false notes in ten minutes."""
     *found, noises = (
-        {"": [(truth, as_score(decode(blocks, frame_rate=50, thresholds=thresholds))) for blocks, truth in clips]}
+        {"": [(truth, as_array(decode(blocks, frame_rate=50, thresholds=thresholds))) for blocks, truth in clips]}
         for clips in frames.values()
     )
     values = [*(mean(results)[0] for results in found[:2]), *(exact(results)[0] for results in found[2:])]

@@ -8,7 +8,7 @@ import pretty_midi
 import soundfile
 
 from iowa_instruments import INSTRUMENTS
-from shared.soundfont import synthesise
+from shared.data.soundfont import synthesise
 
 RATE = 22_050
 # Start and length in seconds, velocity, keys: a rising line, then C, G/B, Am7, F, G7, C.
@@ -32,12 +32,12 @@ EXAMPLES = {
 
 if __name__ == "__main__":
     for name, (instrument, strikes) in EXAMPLES.items():
-        score, part = pretty_midi.PrettyMIDI(resolution=500), pretty_midi.Instrument(INSTRUMENTS[instrument].program)
-        part.notes = [
-            pretty_midi.Note(v, key, start, start + length) for start, length, v, keys in strikes for key in keys
-        ]
-        score.instruments.append(part)
-        sound = synthesise(Path(sys.argv[1]), score, rate=RATE)[: int((score.get_end_time() + 0.5) * RATE)]
+        part = pretty_midi.Instrument(INSTRUMENTS[instrument].program)
+        for start, length, velocity, keys in strikes:
+            part.notes += [pretty_midi.Note(velocity, key, start, start + length) for key in keys]
+        sound = synthesise(Path(sys.argv[1]), [part], rate=RATE)[: int((part.get_end_time() + 0.5) * RATE)]
         soundfile.write(Path(__file__).with_name(f"{name}.flac"), sound * (0.7 / np.abs(sound).max()), RATE)
         if name == "piano":
-            score.write(str(Path(__file__).with_name("piano.mid")))
+            midi = pretty_midi.PrettyMIDI(resolution=500)
+            midi.instruments.append(part)
+            midi.write(str(Path(__file__).with_name("piano.mid")))

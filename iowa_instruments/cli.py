@@ -1,110 +1,57 @@
-"""``python -m iowa_instruments``."""
+"""``python -m iowa_instruments``. What needs the ``train`` extra is imported only once its command is chosen."""
 
-import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from iowa_instruments import evaluation, scores
-from iowa_instruments.identification import Identification
+from iowa_instruments import segments
+from iowa_instruments.evaluation import command as evaluation
+from iowa_instruments.inference import PRETRAINED, identify, load_model
 from iowa_instruments.instruments import INSTRUMENTS
-from iowa_instruments.recognition import PRETRAINED, identify, load_model
-from iowa_instruments.thesis import commands as thesis_commands
-from shared import analysing, commands, outputs, tables
-from shared.receipts import Output
+from iowa_instruments.result import COMMAND, Identification
+from shared.cli import export, options, outputs, per_file, program, tables
+from shared.cli.program import Command
+from shared.cli.receipts import Output
 
-_NOTE_COLUMNS = ("start", "end", "instrument", "midi", "note", "cents", "confidence")
+_BEFORE_LABELS = ("instrument", "confidence", "midi", "note")  # columns of --csv
+_AFTER_LABELS = ("family", "family_confidence")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser, subcommands = commands.main_parser("iowa-instruments", "Say which instrument is playing in a recording.")
-
-    naming = subcommands.add_parser("identify", help="name the instrument and the pitch in recordings")
-    analysing.add_options(naming, csv="a row per recording", plot="each instrument's probability, and a timeline")
-    naming.add_argument("--notes-csv", metavar="PATH", help="write a row per note, for all files together")
-    naming.add_argument("--midi", metavar="PATH", help="write the melody: a .mid file, or a folder")
-    naming.set_defaults(handler=_identify)
-
-    fetching = commands.add_download_command(
-        subcommands,
-        for_model=lambda entry: entry.kind != "midi",
-        for_thesis=lambda entry: entry.path.startswith("instruments/") and entry.label in INSTRUMENTS,
-        then=_download_iowa,
-    )
-    fetching.add_argument(
-        "--site", metavar="URL", help="a mirror of the Iowa site (default: the site itself, or none with --index)"
-    )
-    models = subcommands.add_parser("train", help="train a model").add_subparsers(required=True, metavar="MODEL")
-    own = "your own instruments, from a subfolder of recordings for each"
-    timbre = commands.add_shipped_model(
-        models, "timbre", "iowa_instruments.timbre", help="the shipped instrument model", own=own
-    )
-    timbre.add_argument("--thesis-split", action="store_true", help="learn from the Iowa thesis's training notes alone")
-    thesis_commands.add(models)
-
-    scoring = commands.add_evaluate_command(
-        subcommands, help="score a model by frame and by note", plot="the confusion matrix by note"
-    )
-    scoring.add_argument(
-        "folder",
-        metavar="FOLDER",
-        type=Path,
-        nargs="?",
-        help="with a subfolder of notes per instrument (default: a CNN3's own test notes, from --data)",
-    )
-    commands.add_data_option(scoring)
-    scoring.set_defaults(handler=_evaluate)
-    commands.add_export_command(subcommands, PRETRAINED, "iowa_instruments.timbre.model")
-    return commands.run(parser, argv)
+    commands = {
+        COMMAND: Command("name the instrument and the pitch in recordings", _configure_identify),
+        "download": Command("fetch the recordings to train on", _configure_download),
+        "train": Command("train a model", _configure_train),
+        "evaluate": Command("test a model by frame and by note", evaluation.configure),
+        "export": export.command(PRETRAINED, _add_saved_model),
+    }
+    return program.run("iowa-instruments", "Say which instrument is playing in a recording.", commands, argv)
 
 
-def _download_iowa(arguments: Namespace) -> int:
-    from iowa_instruments import website
-    from shared.download import download
-
-    if arguments.index and not arguments.site:
-        return 0
-    return download(website.notes(arguments.site or website.SITE), commands.data_folder(arguments))
-
-
-def _evaluate(arguments: Namespace) -> None:
-    plot = commands.confusion_plot(arguments, "iowa-instruments evaluate --plot")
-    if arguments.folder:
-        results = evaluation.evaluate(arguments.folder, model=arguments.run)
-    else:
-        results = evaluation.evaluate_test_notes(commands.data_folder(arguments), model=arguments.run)
-    commands.show(json.dumps(results) if arguments.json else scores.text(results))
-    if plot:
-        from shared.figures import scored_confusion
-
-        commands.save_plot(scored_confusion(results["notes"]["confusion"], title="By note"), plot)
+def _configure_identify(parser: ArgumentParser) -> None:
+    per_file.add_options(parser, csv="a row per recording", plot="each instrument's probability, and a timeline")
+    parser.add_argument("--notes-csv", metavar="PATH", help="write a row per note, for all files together")
+    parser.add_argument("--midi", metavar="PATH", help="write the melody: a .mid file, or a folder")
+    parser.set_defaults(handler=_identify)
 
 
 def _identify(arguments: Namespace) -> int:
     network = load_model(arguments.model)
     labels = network.config["labels"]
-    columns = (
-        "instrument",
-        "confidence",
-        "midi",
-        "note",
-        *map(tables.text_cell, labels),
-        "family",
-        "family_confidence",
-    )
-    job = analysing.Job(
-        "identify",
+    columns = (*_BEFORE_LABELS, *map(tables.text_cell, labels), *_AFTER_LABELS)
+    job = per_file.Job(
+        COMMAND,
         partial(identify, model=arguments.model),
-        writers={"midi": analysing.Writer(outputs.MIDI, _write_midi), "plot": analysing.PLOT},
+        writers={"midi": per_file.Writer(outputs.MIDI, _write_midi), "plot": per_file.PLOT},
         tables={
-            "csv": analysing.Table(columns, partial(_recording_rows, labels)),
-            "notes_csv": analysing.Table(_NOTE_COLUMNS, _note_rows),
+            "csv": per_file.Table(columns, partial(_recording_rows, labels)),
+            "notes_csv": per_file.Table(segments.FIELDS, _note_rows),
         },
         settings=network.fingerprint,
     )
-    return analysing.run(arguments, job)
+    return per_file.run(arguments, job)
 
 
 def _write_midi(result: Identification, output: Output) -> None:
@@ -114,11 +61,56 @@ def _write_midi(result: Identification, output: Output) -> None:
 
 
 def _recording_rows(labels: Sequence[str], result: Identification) -> list[tuple[Any, ...]]:
-    verdict = tables.text_cell(result.instrument or ""), result.confidence, result.midi, result.note
-    return [(*verdict, *(result.probabilities[label] for label in labels), result.family, result.family_confidence)]
+    instrument = tables.text_cell(result.instrument or "")
+    verdict = instrument, result.confidence, result.midi, result.note
+    probabilities = [result.probabilities[label] for label in labels]
+    return [(*verdict, *probabilities, result.family, result.family_confidence)]
 
 
 def _note_rows(result: Identification) -> list[tuple[Any, ...]]:
-    return [
-        (s.start, s.end, tables.text_cell(s.instrument), s.midi, s.note, s.cents, s.confidence) for s in result.segments
-    ]
+    rows = (segment.to_dict() | {"instrument": tables.text_cell(segment.instrument)} for segment in result.segments)
+    return [tuple(row.values()) for row in rows]
+
+
+def _configure_download(parser: ArgumentParser) -> None:
+    from shared.data import command
+
+    command.add_options(parser)
+    parser.add_argument(
+        "--site", metavar="URL", help="a mirror of the Iowa site (default: the site itself, or none with --index)"
+    )
+    parser.set_defaults(handler=_download)
+
+
+def _download(arguments: Namespace) -> None:
+    from iowa_instruments import website
+    from shared.data.command import download_indexed
+    from shared.data.download import download
+    from shared.data.index import Entry
+
+    def is_wanted(entry: Entry) -> bool:
+        if arguments.thesis:
+            return entry.path.startswith("instruments/") and entry.label in INSTRUMENTS
+        return entry.kind != "midi"
+
+    folder = options.data_folder(arguments)
+    count = download_indexed(arguments, is_wanted)
+    if arguments.site or not arguments.index:
+        count += download(website.notes(arguments.site or website.SITE), folder)
+    print(f"{count} files are in {folder}")
+
+
+def _configure_train(parser: ArgumentParser) -> None:
+    from iowa_instruments.thesis import commands as thesis
+    from iowa_instruments.timbre import command as timbre
+
+    models = parser.add_subparsers(required=True, metavar="MODEL")
+    timbre.configure(models.add_parser("timbre", help="the shipped instrument model"))
+    thesis.add_experiments(models)
+
+
+def _add_saved_model(run: Path) -> None:
+    import iowa_instruments.timbre.model  # noqa: F401 (registers its layers)
+    from shared.training.export import add_saved_model
+
+    add_saved_model(run)

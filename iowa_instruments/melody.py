@@ -5,8 +5,8 @@ from io import BytesIO
 
 import mido
 
-from iowa_instruments.identification import Segment
 from iowa_instruments.instruments import LABELS
+from iowa_instruments.segments import Segment
 
 _TICKS_PER_BEAT = 50  # at MIDI's default of 120 beats a minute, so that a tick is half a frame
 _TICKS_PER_SECOND = 2 * _TICKS_PER_BEAT

@@ -16,7 +16,10 @@ _SETTLING = 3  # in which an attack and a change of pitch are the same note's
 _GAP = 3  # without an instrument, that a note survives
 _REST = 75  # that ends a phrase
 _SAME_PITCH = 0.6  # semitones
-_CLARITY_POWER = 30
+_ABOUT_AN_OCTAVE = 11.5  # semitones
+_CLARITY_POWER = 30  # which leaves little of a frame's probability unless it is nearly 1
+_LEAST_PROBABILITY = 1e-9
+_LEAST_WEIGHT = 1e-7
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,8 @@ class Rules:
             raise ValueError("temperature must be above 0")
 
 
-RULES = Rules(
-    onset=0.5, clear=1.5, temperature=0.68, weight_power=1.0
-)  # of new runs; chosen on players that were left out
+# Those of new runs, chosen on players that were left out of training.
+RULES = Rules(onset=0.5, clear=1.5, temperature=0.68, weight_power=1.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,23 +67,24 @@ class Note:
 
 
 def find(blocks: Iterable[Mapping[str, np.ndarray]], rules: Rules) -> list[Note]:
-    """Notes in order of time, from blocks of the model's outputs. Where the blocks are cut does not matter."""
+    """Notes in order of time, from blocks of the outputs in docs/models/timbre.md, cut anywhere."""
     reduced = [_needed(block, rules) for block in blocks]
     if not reduced:
         return []
     frames = {name: np.concatenate([block[name] for block in reduced]) for name in reduced[0]}
     notes = [_note(frames, start, end) for start, end in _spans(frames, rules) if end - start >= _SHORTEST]
-    return [note for phrase in _phrases(notes) if max(n.clarity for n in phrase) >= rules.clear for note in phrase]
+    clear_phrases = (phrase for phrase in _phrases(notes) if max(note.clarity for note in phrase) >= rules.clear)
+    return [note for phrase in clear_phrases for note in phrase]
 
 
 def _needed(block: Mapping[str, np.ndarray], rules: Rules) -> dict[str, np.ndarray]:
     """Stored runs lack the outputs that came after them."""
     absent = np.zeros(len(block["weight"]), np.float32)
     return {
-        "logs": np.log(block["instrument"][:, :-1] + 1e-9).astype(np.float16),
+        "logs": np.log(block["instrument"][:, :-1] + _LEAST_PROBABILITY).astype(np.float16),
         "present": 1 - block["instrument"][:, -1],
         "pitch": LOWEST_KEY + block["pitch"].argmax(axis=1) + block.get("cents", absent) / 100,
-        "weight": (block["weight"] + 1e-7) ** rules.weight_power,
+        "weight": (block["weight"] + _LEAST_WEIGHT) ** rules.weight_power,
         "has_cents": np.full(len(absent), "cents" in block),
         "onset": block.get("onset", absent),
         "accompanied": block.get("accompanied", absent),
@@ -91,24 +94,30 @@ def _needed(block: Mapping[str, np.ndarray], rules: Rules) -> dict[str, np.ndarr
 def _spans(frames: Mapping[str, np.ndarray], rules: Rules) -> Iterator[tuple[int, int]]:
     """Each note's first frame and the one past its last. Stretches of steady pitch join until one starts a note."""
     heard = frames["present"] >= rules.heard
-    attacks = np.diff(frames["onset"] >= rules.onset, prepend=False) & (frames["onset"] >= rules.onset)
+    is_onset = frames["onset"] >= rules.onset
+    attacks = np.diff(is_onset, prepend=False) & is_onset
     moves = np.abs(np.diff(frames["pitch"], prepend=0)) > _SAME_PITCH / 2
     edges = np.flatnonzero(np.diff(heard, prepend=False) | attacks | moves).tolist()
 
-    start = end = -_REST
-    pitch, steadiest = 0.0, 0  # of the note's longest stretch so far, and that stretch's length
+    start = end = -_REST  # of the note so far
+    steadiest = 0  # the length of its longest stretch
+    pitch = 0.0  # of that stretch
     for first, last in pairwise([*edges, len(heard)]):
         if not heard[first]:
             continue
         own_pitch = float(frames["pitch"][(first + last) // 2])
         leap = abs(own_pitch - pitch)
-        slurred = leap > _SAME_PITCH and last - first >= (_OCTAVE_LEAP if leap > 11.5 else _SHORTEST_SLUR)
-        attacked = attacks[max(0, first - 1) : first + 1].any() if first > end else attacks[first]
-        if first - end > _GAP or (attacked and first - start > _SETTLING) or (slurred and steadiest > _SETTLING):
+        shortest = _OCTAVE_LEAP if leap > _ABOUT_AN_OCTAVE else _SHORTEST_SLUR
+        is_slurred = leap > _SAME_PITCH and last - first >= shortest and steadiest > _SETTLING
+        has_attack = attacks[max(0, first - 1) : first + 1].any() if first > end else attacks[first]
+        is_struck = has_attack and first - start > _SETTLING
+        if first - end > _GAP or is_struck or is_slurred:
             yield start, end
-            start, steadiest = first, 0
+            start = first
+            steadiest = 0
         if last - first > steadiest:
-            pitch, steadiest = own_pitch, last - first
+            steadiest = last - first
+            pitch = own_pitch
         end = last
     yield start, end
 
@@ -117,11 +126,11 @@ def _note(frames: Mapping[str, np.ndarray], start: int, end: int) -> Note:
     weights = frames["weight"][start:end]
     pitches = frames["pitch"][start:end]
     order = pitches.argsort()
-    middle = pitches[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
+    weighted_median = pitches[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
     return Note(
         start,
         end,
-        pitch=float(pitches[np.abs(pitches - middle) < _SAME_PITCH].mean()),
+        pitch=float(pitches[np.abs(pitches - weighted_median) < _SAME_PITCH].mean()),
         evidence=weights @ frames["logs"][start:end].astype(float) / weights.sum(),
         weight=float(weights.sum()),
         clarity=float((frames["present"][start:end] ** _CLARITY_POWER).sum()),

@@ -6,12 +6,13 @@ from itertools import groupby
 
 import numpy as np
 
-from iowa_instruments.identification import Identification, Segment
 from iowa_instruments.notes import Note
+from iowa_instruments.result import Identification
+from iowa_instruments.segments import Segment
 
 _CHANGE = 7.0  # the evidence, in nats, that another instrument has taken over
 _DOUBT = 6.0  # the most that one note can say against an instrument
-_FULL_VOICE = 20  # frames from which a note's evidence counts in full
+_FULL_LENGTH = 20  # frames from which a note's evidence counts in full
 # Notes of one player share their faults, so their evidence grows by a small power of their number, and only so far.
 _NOTES_POWER = 0.2
 _MOST_NOTES = 10
@@ -19,10 +20,17 @@ _SOLOIST_SHARE = 0.1  # of a piano's time, that another instrument must play ove
 
 
 def name(notes: Sequence[Note], *, labels: Sequence[str], frame_rate: float, temperature: float) -> Identification:
-    """A segment for each note. The whole takes the answer of the notes of its main instrument."""
+    """A segment for each note. The whole takes the answer of the notes of its main instrument.
+
+    Args:
+        notes: In order of time.
+        labels: The names for each note's ``evidence``.
+        frame_rate: Frames a second.
+        temperature: Divides the log probabilities.
+    """
     if not notes:
         return Identification.of(labels, np.zeros(len(labels)))
-    evidence = np.array([np.maximum(note.evidence - note.evidence.max(), -_DOUBT) * _say(note) for note in notes])
+    evidence = np.array([np.maximum(note.evidence - note.evidence.max(), -_DOUBT) * _fullness(note) for note in notes])
     segments = []
     played: dict[str, list[Note]] = defaultdict(list)
     for _, pairs in groupby(zip(_players(evidence), notes, strict=True), key=lambda pair: pair[0]):
@@ -40,13 +48,14 @@ def name(notes: Sequence[Note], *, labels: Sequence[str], frame_rate: float, tem
     return Identification.of(labels, _probabilities(main, temperature), longest_key, tuple(segments))
 
 
-def _say(note: Note) -> float:
-    return min(1, note.frames / _FULL_VOICE)
+def _fullness(note: Note) -> float:
+    return min(1, note.frames / _FULL_LENGTH)
 
 
 def _probabilities(notes: Sequence[Note], temperature: float) -> np.ndarray:
     mean = np.average([note.evidence for note in notes], axis=0, weights=[note.weight for note in notes])
-    logits = mean * np.clip(sum(map(_say, notes)), 1, _MOST_NOTES) ** _NOTES_POWER / temperature
+    full_notes = np.clip(sum(map(_fullness, notes)), 1, _MOST_NOTES)
+    logits = mean * full_notes**_NOTES_POWER / temperature
     return np.exp(logits - np.logaddexp.reduce(logits))
 
 

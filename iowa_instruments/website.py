@@ -7,8 +7,8 @@ import pretty_midi
 from bs4 import BeautifulSoup
 
 from iowa_instruments.instruments import INSTRUMENTS
-from shared.corpus import Entry
-from shared.download import get
+from shared.data.download import get
+from shared.data.index import Entry
 from shared.errors import InputError
 
 SITE = "https://theremin.music.uiowa.edu/"
@@ -23,7 +23,8 @@ def notes(site: str) -> list[Entry]:
     for instrument in INSTRUMENTS:
         name = "MISpiano.html" if instrument == "Piano" else f"MIS-Pitches-2012/MIS{instrument}2012.html"
         page = f"{site.rstrip('/')}/{name}"
-        found = [entry for url in _links(page) if (entry := _entry(instrument, url))]
+        linked = (_entry(instrument, url) for url in _links(page))
+        found = [entry for entry in linked if entry]
         if not found:
             raise InputError(f"{page}: links to no single notes. The site's layout may have changed")
         entries.update({entry.path: entry for entry in found})

@@ -1,10 +1,10 @@
 """Which piano keys were played in a recording."""
 
 from piano_notes.chords import Chord
-from piano_notes.live import Event, Listener
+from piano_notes.inference import recognize, recognize_all
+from piano_notes.live.listener import Event, Listener
 from piano_notes.notes import Note
-from piano_notes.recognition import recognize, recognize_all
-from piano_notes.transcription import Transcription
+from piano_notes.result import Transcription
 from shared.errors import InputError
 
 __all__ = ["Chord", "Event", "InputError", "Listener", "Note", "Transcription", "recognize", "recognize_all"]

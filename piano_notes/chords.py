@@ -1,10 +1,12 @@
 """Group notes that were struck together, and name them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from piano_notes.notes import Note
-from shared.pitch import PITCH_CLASSES, note_name
+from shared.pitch import OCTAVE, PITCH_CLASSES, note_name
 
 TOGETHER = 0.05  # seconds from a chord's first note to its last
 
@@ -35,11 +37,13 @@ _QUALITIES = (
     ("m7", {0, 3, 10}),
     ("maj7", {0, 4, 11}),
 )
-_BY_CLASSES: dict[frozenset[int], list[tuple[int, str]]] = {}
-for _name, _shape in _QUALITIES:
-    for _root in range(12):
-        _BY_CLASSES.setdefault(frozenset((_root + step) % 12 for step in _shape), []).append((_root, _name))
-_LETTERS, _NATURALS = "CDEFGAB", (0, 2, 4, 5, 7, 9, 11)
+_MINOR_THIRD = 3
+# Roots that are not spelt as in PITCH_CLASSES, since their usual key is another.
+_MAJOR_ROOTS = {1: "Db"}
+_MINOR_ROOTS = {8: "G#"}
+_LETTERS = "CDEFGAB"
+_NATURALS = (0, 2, 4, 5, 7, 9, 11)
+_ACCIDENTALS = {0: "", 1: "#", 11: "b"}  # by the semitones above the natural
 _LETTERS_ABOVE_ROOT = {2: 1, 3: 2, 4: 2, 5: 3, 6: 4, 7: 4, 8: 4, 9: 5, 10: 6, 11: 6}
 
 
@@ -53,28 +57,41 @@ class Chord:
     name: str
 
 
+@cache
+def _chords_by_pitch_classes() -> dict[frozenset[int], list[tuple[int, str]]]:
+    table = defaultdict(list)
+    for quality, shape in _QUALITIES:
+        for root in range(OCTAVE):
+            table[frozenset((root + step) % OCTAVE for step in shape)].append((root, quality))
+    return table
+
+
 def chord_of(keys: Collection[int]) -> tuple[int, str] | None:
     """The pitch class of the root and the symbol's ending, such as (9, "m7"), if the keys make a common chord."""
-    matches = _BY_CLASSES.get(frozenset(key % 12 for key in keys), [])
-    return min(matches, key=lambda match: match[0] != min(keys) % 12, default=None)
+    matches = _chords_by_pitch_classes().get(frozenset(key % OCTAVE for key in keys), [])
+    in_root_position = [(root, quality) for root, quality in matches if root == min(keys) % OCTAVE]
+    return next(iter(in_root_position + matches), None)
 
 
 def chord_name(keys: Iterable[int]) -> str:
     """A symbol such as ``C``, ``Am7`` or ``G/B``, or else the note names, such as ``C4 D4``."""
     keys = sorted(set(keys))
-    if not (found := chord_of(keys)):
+    found = chord_of(keys)
+    if not found:
         return " ".join(map(note_name, keys))
-    (root, quality), bass = found, keys[0] % 12
-    minor = any((key - root) % 12 == 3 for key in keys)
-    spelt = {1: "C#", 8: "G#"}.get(root) if minor else {1: "Db"}.get(root)
-    spelt = spelt or PITCH_CLASSES[root]
-    return spelt + quality + ("" if root == bass else "/" + _spell_bass(spelt, root, bass))
+    root, quality = found
+    is_minor = any((key - root) % OCTAVE == _MINOR_THIRD for key in keys)
+    root_name = (_MINOR_ROOTS if is_minor else _MAJOR_ROOTS).get(root, PITCH_CLASSES[root])
+    bass = keys[0] % OCTAVE
+    if bass == root:
+        return root_name + quality
+    return f"{root_name}{quality}/{_spell_bass(root_name, root, bass)}"
 
 
 def _spell_bass(root_name: str, root: int, bass: int) -> str:
     """The bass as a member of its chord: E/G#, but Fm/Ab."""
-    letter = (_LETTERS.index(root_name[0]) + _LETTERS_ABOVE_ROOT[(bass - root) % 12]) % 7
-    accidental = {0: "", 1: "#", 11: "b"}.get((bass - _NATURALS[letter]) % 12)
+    letter = (_LETTERS.index(root_name[0]) + _LETTERS_ABOVE_ROOT[(bass - root) % OCTAVE]) % len(_LETTERS)
+    accidental = _ACCIDENTALS.get((bass - _NATURALS[letter]) % OCTAVE)
     return PITCH_CLASSES[bass] if accidental is None else _LETTERS[letter] + accidental
 
 

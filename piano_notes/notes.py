@@ -2,17 +2,31 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from shared.pitch import KEYS, LOWEST_KEY, note_name
 
+MAX_VELOCITY = 127
 # The network hears everything relative to the local level. This much velocity is put back for each dB
 # that the level at a note lies above the recording's average.
 VELOCITY_PER_DECIBEL = 3.5
-_COMPANY, _LASTING, _CLIP = 0.5, 0.3, 0.6  # seconds
-_HELD = 6  # frames over which a weak onset is confirmed
-_BEHIND = 2  # frames before an onset that it must exceed
+
+# Seconds.
+_COMPANY = 0.5  # within which a clear note vouches for a faint one
+_LASTING = 0.3  # from which a note is clear by its length
+_SHORT_CLIP = 0.6
+# In a short clip, the onset threshold rises from the least by so much a second, but stays near the best onset.
+_LEAST_ONSET = 0.2
+_ONSET_PER_SECOND = 0.5
+_SHARE_OF_BEST_ONSET = 0.7
+# Frames.
+_HELD = 6  # over which a weak onset is confirmed
+_BEHIND = 2  # before an onset, that it must exceed
+_SOONEST_STRIKE = 2.4  # after the key's last one
+_SOONEST_RELEASE = 1.4
+_OUTPUTS = ("onset", "sounding", "velocity", "level")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +45,15 @@ class Note:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Probabilities. An onset peak is a note if it reaches ``sure``, or if it reaches ``onset`` and the key then
-    sounds with a mean of ``confirm`` for six frames. It is kept if it, or a note within half a second, reaches
-    ``alone`` or lasts 0.3 s: noise now and then looks faintly like one short note. It ends when the key falls
-    below ``release``.
+    """Probabilities, which each run states in its ``config.json``. The defaults serve stored runs that lack one.
+
+    Attributes:
+        onset: A peak in the onset from here up is a note,
+        confirm: if the key then sounds with this mean for six frames,
+        sure: or in any case from here up.
+        alone: A note is kept if it, or one within half a second, reaches this or lasts 0.3 s. Noise now and then
+            looks faintly like one short note.
+        release: It ends when its key sounds less than this.
     """
 
     onset: float = 0.6
@@ -43,10 +62,13 @@ class Thresholds:
     alone: float = 0.85
     release: float = 0.7
 
-    def for_clip(self, seconds: float, top: float) -> "Thresholds":
-        """In a very short recording the network knows the key, but doubts the note. ``top`` is its best onset."""
-        least = min(self.onset, max(0.2 + seconds / 2, 0.7 * top))
-        return self if seconds >= _CLIP else Thresholds(least, 0, least, 0, self.release)
+    def for_clip(self, seconds: float, best_onset: float) -> "Thresholds":
+        """For a recording of that length. In a very short one the network knows the key, but doubts the note."""
+        if seconds >= _SHORT_CLIP:
+            return self
+        lowered = max(_LEAST_ONSET + _ONSET_PER_SECOND * seconds, _SHARE_OF_BEST_ONSET * best_onset)
+        onset = min(self.onset, lowered)
+        return Thresholds(onset=onset, confirm=0, sure=onset, alone=0, release=self.release)
 
 
 @dataclass(slots=True)
@@ -56,33 +78,48 @@ class Strike:
     start: float
     end: float
     midi: int
-    relative_velocity: float
-    level: float
-    strength: float
+    relative_velocity: float  # from 0 to 1
+    level: float  # dBFS
+    strength: float  # its onset's probability
 
     def velocity(self, average_level: float) -> int:
-        velocity = 127 * self.relative_velocity + VELOCITY_PER_DECIBEL * (self.level - average_level)
-        return min(127, max(1, round(velocity)))
+        """From 1 to 127, where the recording's notes have that level in dBFS."""
+        velocity = MAX_VELOCITY * self.relative_velocity + VELOCITY_PER_DECIBEL * (self.level - average_level)
+        return min(MAX_VELOCITY, max(1, round(velocity)))
 
 
-Change = tuple[bool, Strike]  # whether the key goes down, or up
+class Change(NamedTuple):
+    down: bool  # or else the key stops sounding
+    strike: Strike
 
 
 def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thresholds: Thresholds) -> list[Note]:
     """A whole recording's notes in order of time, from blocks as `Tracker.push` takes them."""
     tracker = Tracker(thresholds)
-    strikes = [strike for block in blocks for down, strike in tracker.push(block) if down]
-    strikes += [strike for down, strike in tracker.finish() if down]
-    starts, reach = np.array([s.start for s in strikes]), _COMPANY * frame_rate
-    clear = [s.start for s in strikes if s.strength >= thresholds.alone or s.end - s.start >= _LASTING * frame_rate]
-    anchors = np.sort(clear)
-    in_company = np.searchsorted(anchors, starts - reach) < np.searchsorted(anchors, starts + reach)
-    strikes = [strike for strike, kept in zip(strikes, in_company, strict=True) if kept]
+    strikes = [change.strike for block in blocks for change in tracker.push(block) if change.down]
+    strikes += [change.strike for change in tracker.finish() if change.down]
+    strikes = _in_company(strikes, frame_rate, thresholds)
     level = sum(strike.level for strike in strikes) / max(1, len(strikes))
-    notes = [
-        Note(round(s.start / frame_rate, 3), round(s.end / frame_rate, 3), s.midi, s.velocity(level)) for s in strikes
-    ]
-    return sorted(notes, key=lambda note: (note.start, note.midi))
+
+    def as_note(strike: Strike) -> Note:
+        start = round(strike.start / frame_rate, 3)
+        end = round(strike.end / frame_rate, 3)
+        return Note(start, end, strike.midi, strike.velocity(level))
+
+    return sorted(map(as_note, strikes), key=lambda note: (note.start, note.midi))
+
+
+def _in_company(strikes: list[Strike], frame_rate: float, thresholds: Thresholds) -> list[Strike]:
+    """Those that are clear, or near one that is."""
+
+    def is_clear(strike: Strike) -> bool:
+        return strike.strength >= thresholds.alone or strike.end - strike.start >= _LASTING * frame_rate
+
+    clear_starts = np.sort([strike.start for strike in strikes if is_clear(strike)])
+    starts = np.array([strike.start for strike in strikes])
+    reach = _COMPANY * frame_rate
+    clear_nearby = np.searchsorted(clear_starts, starts + reach) - np.searchsorted(clear_starts, starts - reach)
+    return [strike for strike, count in zip(strikes, clear_nearby, strict=True) if count]
 
 
 class Tracker:
@@ -92,11 +129,12 @@ class Tracker:
     """
 
     def __init__(self, thresholds: Thresholds) -> None:
-        self.thresholds = thresholds
-        self.ahead = _HELD if thresholds.sure > thresholds.onset else 1
-        self.pending = np.zeros((4, _BEHIND, KEYS), np.float32)
-        self.position = 0  # the first frame not yet decided
-        self.down: dict[int, Strike] = {}
+        self._thresholds = thresholds
+        self._confirms = thresholds.sure > thresholds.onset
+        self._ahead = _HELD if self._confirms else 1
+        self._pending = np.zeros((len(_OUTPUTS), _BEHIND, KEYS), np.float32)
+        self._position = 0  # the first frame not yet decided
+        self._down: dict[int, Strike] = {}  # by key, counted from 0
 
     def push(self, block: Mapping[str, np.ndarray]) -> list[Change]:
         """Take ``onset``, ``sounding`` and ``velocity`` (frames, 88) and ``level`` (frames,)."""
@@ -104,44 +142,63 @@ class Tracker:
         return self._push(np.stack([block["onset"], block["sounding"], block["velocity"], level]))
 
     def finish(self) -> list[Change]:
-        changes = self._push(np.zeros((4, self.ahead, KEYS), np.float32))
-        return changes + [self._release(key, self.position) for key in list(self.down)]
+        """Decide the last frames, and release every key."""
+        changes = self._push(np.zeros((len(_OUTPUTS), self._ahead, KEYS), np.float32))
+        return changes + [self._release(key, self._position) for key in list(self._down)]
 
     def _push(self, frames: np.ndarray) -> list[Change]:
-        self.pending = np.concatenate([self.pending, frames], axis=1)
-        count, limits = self.pending.shape[1] - _BEHIND - self.ahead, self.thresholds
+        self._pending = np.concatenate([self._pending, frames], axis=1)
+        count = self._pending.shape[1] - _BEHIND - self._ahead
         if count <= 0:
             return []
-        onset, sounding, velocity, level = self.pending
-
-        def shifted(values: np.ndarray, by: int) -> np.ndarray:
-            return values[_BEHIND + by :][:count]
-
-        now, before, after = (shifted(onset, by) for by in (0, -1, 1))
-        peaks = (now >= limits.onset) & (now > before) & (now > shifted(onset, -2)) & (now >= after)
-        if self.ahead > 1:
-            held = sum(shifted(sounding, by) for by in range(1, _HELD + 1)) / _HELD
-            peaks &= (now >= shifted(onset, 2)) & ((now >= limits.sure) | (held >= limits.confirm))
-        quiet = np.maximum(shifted(sounding, 0), shifted(sounding, 1)) < limits.release
-        falling = np.maximum(shifted(sounding, -1), shifted(sounding, 0)) >= limits.release
-        falling |= shifted(onset, -2) >= limits.onset
-
+        peaks, ends = self._peaks_and_ends(count)
         changes = []
-        for place in np.flatnonzero(peaks | (quiet & falling)).tolist():
+        for place in np.flatnonzero(peaks | ends).tolist():
             frame, key = divmod(place, KEYS)
-            time, earlier = float(self.position + frame), self.down.get(key)
-            if peaks[frame, key] and not (earlier and time < earlier.start + 2.4):
-                left, top, right = (float(values[frame, key]) for values in (before, now, after))
-                time = max(0.0, time + (right - left) / (2 * (top - min(left, right))))  # the apex of a triangle
-                changes += [self._release(key, time)] if earlier else []
-                at = _BEHIND + frame, key
-                self.down[key] = Strike(time, time, LOWEST_KEY + key, float(velocity[at]), float(level[at]), top)
-                changes.append((True, self.down[key]))
-            elif earlier and not peaks[frame, key] and time > earlier.start + 1.4:
-                changes.append(self._release(key, time))
-        self.pending, self.position = self.pending[:, count:], self.position + count
+            time = float(self._position + frame)
+            earlier = self._down.get(key)
+            if not peaks[frame, key]:
+                if earlier and time > earlier.start + _SOONEST_RELEASE:
+                    changes.append(self._release(key, time))
+            elif not earlier or time >= earlier.start + _SOONEST_STRIKE:
+                strike = self._strike(frame, key)
+                if earlier:
+                    changes.append(self._release(key, strike.start))
+                self._down[key] = strike
+                changes.append(Change(True, strike))
+        self._pending = self._pending[:, count:]
+        self._position += count
         return changes
 
+    def _peaks_and_ends(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """For the next ``count`` frames, where a key is struck, and where one may stop sounding. Each (count, 88)."""
+        limits = self._thresholds
+
+        def onset(later: int) -> np.ndarray:
+            return self._pending[0, _BEHIND + later :][:count]
+
+        def sounding(later: int) -> np.ndarray:
+            return self._pending[1, _BEHIND + later :][:count]
+
+        now = onset(0)
+        peaks = (now >= limits.onset) & (now > onset(-1)) & (now > onset(-2)) & (now >= onset(1))
+        if self._confirms:
+            held = sum(sounding(later) for later in range(1, _HELD + 1)) / _HELD
+            peaks &= (now >= onset(2)) & ((now >= limits.sure) | (held >= limits.confirm))
+        is_quiet = np.maximum(sounding(0), sounding(1)) < limits.release
+        was_sounding = np.maximum(sounding(-1), sounding(0)) >= limits.release
+        was_struck = onset(-2) >= limits.onset
+        return peaks, is_quiet & (was_sounding | was_struck)
+
+    def _strike(self, frame: int, key: int) -> Strike:
+        onset, _, velocity, level = self._pending[:, :, key]
+        at = _BEHIND + frame
+        before, peak, after = onset[at - 1 : at + 2].tolist()
+        apex = (after - before) / (2 * (peak - min(before, after)))  # of a triangle through the three
+        start = max(0.0, self._position + frame + apex)
+        return Strike(start, start, LOWEST_KEY + key, float(velocity[at]), float(level[at]), peak)
+
     def _release(self, key: int, time: float) -> Change:
-        self.down[key].end = time
-        return False, self.down.pop(key)
+        strike = self._down.pop(key)
+        strike.end = time
+        return Change(False, strike)

@@ -14,6 +14,9 @@ from typing import Any
 
 from shared.errors import InputError
 
+_LONGEST_ENDING = 30  # letters
+_LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
+
 
 def expanded(path: str | os.PathLike[str]) -> Path:
     """With ``~`` as the home folder. `Path.expanduser` would raise at a name such as ``~take.wav``."""
@@ -29,7 +32,8 @@ def real(path: str | os.PathLike[str]) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same ending. If the block succeeds it becomes ``path``, with its mode."""
     target = real(path)
-    partial = target.with_name(f".partial-{secrets.token_hex(4)}{''.join(target.suffixes[-2:])[-30:]}")
+    ending = "".join(target.suffixes[-2:])[-_LONGEST_ENDING:]  # Keras asks for both parts of .weights.h5
+    partial = target.with_name(f".partial-{secrets.token_hex(4)}{ending}")
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must be written to, never replaced
             yield path
@@ -76,8 +80,4 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 
 def visible(folder: Path) -> list[Path]:
     """A folder's entries, without what file managers leave behind."""
-    return sorted(
-        p
-        for p in folder.iterdir()
-        if not p.name.startswith(".") and p.name not in ("Thumbs.db", "desktop.ini", "__MACOSX")
-    )
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.name not in _LITTER)

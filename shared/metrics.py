@@ -1,4 +1,4 @@
-"""Scores for a classifier."""
+"""How well a classifier does."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,13 +16,18 @@ def classification(truth: Sequence[str], predicted: Sequence[str]) -> dict[str, 
 
 def per_class(confusion: dict[str, dict[str, int]]) -> dict[str, dict[str, float]]:
     """Each true class's count, precision, recall (its accuracy) and F1. A class never answered has precision 0."""
-    scores = {}
+    metrics = {}
     for name, row in confusion.items():
-        right, count = row.get(name, 0), sum(row.values())
+        right = row.get(name, 0)
+        count = sum(row.values())
         answered = sum(other.get(name, 0) for other in confusion.values())
-        precision, f1 = right / max(1, answered), 2 * right / (count + answered)
-        scores[name] = {"count": count, "precision": precision, "recall": right / count, "f1": f1}
-    return scores
+        metrics[name] = {
+            "count": count,
+            "precision": right / max(1, answered),
+            "recall": right / count,
+            "f1": 2 * right / (count + answered),
+        }
+    return metrics
 
 
 def mistakes(confusion: dict[str, dict[str, int]]) -> list[tuple[str, str, int]]:

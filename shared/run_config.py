@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+_LARGEST_COUNT = 999_999
+
 
 def _count(value: Any) -> bool:
-    return type(value) is int and 0 <= value < 10**6
+    return type(value) is int and 0 <= value <= _LARGEST_COUNT
 
 
 def _number(value: Any) -> bool:
@@ -29,6 +31,7 @@ _EXPECTED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "context": ("two whole numbers", lambda value: _list_of(_count)(value) and len(value) == 2),
     "labels": ("a list of names", _list_of(lambda value: isinstance(value, str))),
     "scale": ("a number", _number),
+    "peak": ("a number", _number),
     "thresholds": ("names with numbers", _table_of(_number)),
     "rules": ("names with numbers", _table_of(_number)),
     "test_notes": ("names with lists of keys", _table_of(_list_of(_count))),

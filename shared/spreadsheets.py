@@ -18,14 +18,9 @@ def read(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, st
     from charset_normalizer import from_bytes  # here, so that recognize does not wait for it
 
     text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    for delimiter in _DELIMITERS if text else ():
-        lines = io.StringIO(str(text).lstrip("\ufeff"), newline="")
-        try:
-            rows = [
-                [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            ]
-        except csv.Error:
-            continue
+    content = str(text or "").lstrip("\ufeff")
+    for delimiter in _DELIMITERS:
+        rows = _rows(content, delimiter)
         for header_number, header in enumerate(rows, 1):
             names = [name.lower() for name in header]
             if all(names.count(column) == 1 for column in columns):
@@ -35,3 +30,11 @@ def read(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, st
                         yield number, {column: cells.get(column, "") for column in columns}
                 return
     raise InputError(f"{path}: is not a CSV table that names each of these columns once: {', '.join(columns)}")
+
+
+def _rows(content: str, delimiter: str) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [[cell.strip() for cell in row] for row in reader]
+    except csv.Error:
+        return []

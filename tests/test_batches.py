@@ -12,7 +12,8 @@ from distributed import Client
 import iowa_instruments
 import piano_notes
 from piano_notes import cli
-from shared import batch, journal
+from shared import batch
+from shared.cli import journal
 
 
 @pytest.fixture

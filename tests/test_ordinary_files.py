@@ -8,7 +8,8 @@ import soxr
 
 from iowa_instruments import identify
 from piano_notes import recognize
-from piano_notes.matching import as_score, measure
+from piano_notes.evaluation.matching import measure
+from piano_notes.note_arrays import as_array
 
 
 def saved(name, subtype, rate=44_100, change=lambda x: x):
@@ -63,9 +64,9 @@ LOSSY = {
 
 @pytest.mark.parametrize("form", WHOLE | LOSSY)
 def test_the_notes(form, examples, tmp_path):
-    clean = as_score(recognize(examples / "piano.flac").notes)
+    clean = as_array(recognize(examples / "piano.flac").notes)
     path = (WHOLE | LOSSY)[form](tmp_path, soundfile.read(examples / "piano.flac", dtype="float32")[0])
-    found = as_score(recognize(path).notes)
+    found = as_array(recognize(path).notes)
     assert measure(clean, found)["f1"] >= 0.95
     if form in WHOLE:
         np.testing.assert_allclose(*(s[np.lexsort((s[:, 0], s[:, 2]))][:, :3] for s in (found, clean)), atol=0.021)

@@ -1,95 +1,112 @@
 """Test an instrument classifier, and find where it fails (section 5.4)."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from iowa_instruments.scores import score
+from iowa_instruments.evaluation import metrics
 from iowa_instruments.thesis.dataset import LABELS, Dataset, Note
 from iowa_instruments.thesis.experiments import SHARES
 
 Classifier = Callable[[np.ndarray], np.ndarray]  # (frames, features) to probabilities (frames, 14)
-TIME_STEPS = 20
+Answered = tuple[Note, np.ndarray]  # with the probabilities of its sounding frames
+TIME_STEPS = 20  # into which a note is divided
+_HEADLINE = ("accuracy", "r2", "epochs", "capped", "other_corpora")
 
 
 def assess(classify: Classifier, dataset: Dataset) -> dict[str, Any]:
     """``accuracy`` is the thesis's figure, on the frames drawn from each note. The rest is on all sounding frames."""
-    notes = dataset.notes["test"]
-    tested = _probabilities(classify, notes)
+    tested = _answered(classify, dataset.notes["test"])
     results = {
         "accuracy": frame_accuracy(classify, dataset, parts=tuple(SHARES)),
-        "test": score([note.entry.label for note in notes], tested, LABELS),
-        "errors": _errors(notes, tested),
+        "test": _measure(tested),
+        "errors": _errors(tested),
     }
-    if other := dataset.notes["other"]:
-        pairs = list(zip((note.entry for note in other), _probabilities(classify, other), strict=True))
-        groups = {
-            corpus: [p for p in pairs if p[0].corpus == corpus] for corpus in sorted({e.corpus for e, _ in pairs})
-        }
-        results["other_corpora"] = {
-            name: _brief(score([entry.label for entry, _ in group], [frames for _, frames in group], LABELS))
-            for name, group in {"all": pairs, **groups}.items()
-        }
+    if dataset.notes["other"]:
+        groups = defaultdict(list)
+        for note, probabilities in _answered(classify, dataset.notes["other"]):
+            groups["all"].append((note, probabilities))
+            groups[note.entry.corpus].append((note, probabilities))
+        results["other_corpora"] = {name: _brief(_measure(group)) for name, group in sorted(groups.items())}
     return results
 
 
 def headline(results: dict[str, Any]) -> dict[str, Any]:
     """What a comparison of models keeps of each one's metrics."""
-    kept = {k: v for k, v in results.items() if k in ("accuracy", "r2", "epochs", "capped", "other_corpora")}
-    return {**kept, **({"by_note": _brief(results["test"])} if "test" in results else {})}
+    kept = {name: value for name, value in results.items() if name in _HEADLINE}
+    if "test" in results:
+        kept["by_note"] = _brief(results["test"])
+    return kept
 
 
 def frame_accuracy(
     classify: Classifier, dataset: Dataset, *, parts: Sequence[str] = (*SHARES, "other")
 ) -> dict[str, float]:
-    frames = {part: dataset.frames(part) for part in parts if dataset.notes[part]}
-    return {part: float(np.mean(classify(f.x).argmax(axis=1) == f.instrument)) for part, f in frames.items()}
+    """On the frames drawn from the notes of each part that has any."""
+    accuracies = {}
+    for part in parts:
+        if dataset.notes[part]:
+            frames = dataset.frames(part)
+            accuracies[part] = float(np.mean(classify(frames.x).argmax(axis=1) == frames.instrument))
+    return accuracies
 
 
 def pitch_r2(regress: Callable[[np.ndarray], np.ndarray], dataset: Dataset) -> dict[str, float]:
-    parts = {part: dataset.frames(part) for part in SHARES}
-    return {part: float(1 - np.mean((regress(f.x).ravel() - f.midi) ** 2) / f.midi.var()) for part, f in parts.items()}
+    """For each part, the share of the pitch's variance that ``regress`` explains."""
+    shares = {}
+    for part in SHARES:
+        frames = dataset.frames(part)
+        errors = regress(frames.x).ravel() - frames.midi
+        shares[part] = float(1 - np.mean(errors**2) / frames.midi.var())
+    return shares
 
 
-def _probabilities(classify: Classifier, notes: Sequence[Note]) -> list[np.ndarray]:
+def _answered(classify: Classifier, notes: Sequence[Note]) -> list[Answered]:
+    probabilities = classify(np.concatenate([note.frames for note in notes]))
     ends = np.cumsum([len(note.frames) for note in notes])
-    return np.split(classify(np.concatenate([note.frames for note in notes])), ends[:-1])
+    return list(zip(notes, np.split(probabilities, ends[:-1]), strict=True))
 
 
-def _brief(scores: dict[str, Any]) -> dict[str, float]:
-    notes = scores["notes"]
+def _measure(answered: Sequence[Answered]) -> dict[str, Any]:
+    truth = [note.entry.label for note, _ in answered]
+    return metrics.measure(truth, [probabilities for _, probabilities in answered], LABELS)
+
+
+def _brief(results: dict[str, Any]) -> dict[str, float]:
+    notes = results["notes"]
     return {
         "count": notes["count"],
-        "frames": scores["frames"]["accuracy"],
+        "frames": results["frames"]["accuracy"],
         "notes": notes["accuracy"],
         "classes": notes["class_accuracy"],
-        "votes": scores["votes"]["accuracy"],
+        "votes": results["votes"]["accuracy"],
     }
 
 
-def _errors(notes: Sequence[Note], probabilities: Sequence[np.ndarray]) -> dict[str, Any]:
+def _errors(answered: Sequence[Answered]) -> dict[str, Any]:
     """The right class's probability by place in the note and by pitch, and each note's share of frames per answer."""
-    pairs = list(zip(notes, probabilities, strict=True))
-    truth = np.concatenate([np.full(len(frames), LABELS.index(note.entry.label)) for note, frames in pairs])
-    joined = np.concatenate(probabilities)
-    given, right = joined[np.arange(len(truth)), truth], joined.argmax(axis=1) == truth
+    lengths = [len(probabilities) for _, probabilities in answered]
+    truth = np.repeat([LABELS.index(note.entry.label) for note, _ in answered], lengths)
+    pitches = np.repeat([note.midi for note, _ in answered], lengths)
+    steps = np.concatenate([np.arange(length) * TIME_STEPS // length for length in lengths])
+    joined = np.concatenate([probabilities for _, probabilities in answered])
+    given = joined[np.arange(len(truth)), truth]
+    is_right = joined.argmax(axis=1) == truth
 
     def spread(groups: np.ndarray) -> dict[str, list[float]]:
         rows = []
         for value in np.unique(groups):
             chosen = groups == value
-            rows.append(
-                (value, right[chosen].mean(), given[chosen].mean(), *np.percentile(given[chosen], (25, 50, 75)))
-            )
+            quartiles = np.quantile(given[chosen], (0.25, 0.5, 0.75))
+            rows.append((value, is_right[chosen].mean(), given[chosen].mean(), *quartiles))
         columns = np.round(rows, 3).T.tolist()
         return dict(zip(("at", "accuracy", "mean", "lower", "median", "upper"), columns, strict=True))
 
-    steps = np.concatenate([np.arange(len(frames)) * TIME_STEPS // len(frames) for frames in probabilities])
-    answers: dict[str, dict[str, dict[str, float]]] = {}
-    for note, frames in pairs:
-        found, counts = np.unique(frames.argmax(axis=1), return_counts=True)
-        shares = {LABELS[i]: round(float(count / len(frames)), 3) for i, count in zip(found, counts, strict=True)}
-        answers.setdefault(note.entry.label, {})[str(note.midi)] = shares
-    pitches = np.concatenate([np.full(len(frames), note.midi) for note, frames in pairs])
-    return {"by_time": spread((steps + 0.5) / TIME_STEPS), "by_pitch": spread(pitches), "answers": answers}
+    answers: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
+    for note, probabilities in answered:
+        shares = np.bincount(probabilities.argmax(axis=1)) / len(probabilities)
+        named = {LABELS[index]: round(float(shares[index]), 3) for index in np.flatnonzero(shares)}
+        answers[note.entry.label][str(note.midi)] = named
+    return {"by_time": spread((steps + 0.5) / TIME_STEPS), "by_pitch": spread(pitches), "answers": dict(answers)}

@@ -20,7 +20,7 @@ def forest(settings: Settings, *, share: float | None = None) -> RandomForestCla
 
 def classifiers(settings: Settings) -> dict[str, Any]:
     return {
-        "5-nn": KNeighborsClassifier(5),
+        "5-nn": KNeighborsClassifier(n_neighbors=5),
         "logistic": OneVsRestClassifier(LogisticRegression(solver="newton-cholesky")),
         "naive-bayes": GaussianNB(),
         "forest": forest(settings),
@@ -29,7 +29,7 @@ def classifiers(settings: Settings) -> dict[str, Any]:
 
 def regressors(settings: Settings) -> dict[str, Any]:
     return {
-        "5-nn": KNeighborsRegressor(5),
+        "5-nn": KNeighborsRegressor(n_neighbors=5),
         "linear": LinearRegression(),
         "bayesian-ridge": BayesianRidge(),
         # Trying every bin at each split, the default, takes over ten times as long.

@@ -1,15 +1,14 @@
 """Experiment 3: CNN3 in one configuration, or in all ten (section 4.5)."""
 
-import json
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from iowa_instruments.thesis import analysis, error_figures, fitting, model_figures, networks
 from iowa_instruments.thesis.dataset import LABELS, Dataset
-from iowa_instruments.thesis.experiments import BEST, CONFIGURATIONS, Settings
-from shared import export, figures, training
-from shared.backend import keras
+from iowa_instruments.thesis.experiments import BATCH, BEST_HERE, CONFIGURATIONS, THESIS_BEST, Settings
+from shared.training import export, figures, loop, runs
+from shared.training.backend import keras
 
 
 def train(
@@ -17,9 +16,9 @@ def train(
 ) -> dict[str, Any]:
     """Train to the stopping rule, or for ``settings.epochs``, then test, draw and export. Returns the metrics."""
     described = {**asdict(settings), "configuration": configuration, "shifts": shifts}
-    training.begin(run, {**described, "scale": dataset.scale})
+    runs.begin(run, {**described, "scale": dataset.scale})
     keras.utils.set_random_seed(settings.seed)
-    with training.devices(fitting.BATCH):
+    with loop.devices(BATCH):
         network = networks.cnn3(CONFIGURATIONS[configuration], len(LABELS))
         history = fitting.fit(
             network,
@@ -35,7 +34,7 @@ def train(
         "settings": described,
         "epochs": len(history),
         "capped": len(history) == settings.epochs,
-        "best_epoch": training.best_epoch(history)["epoch"],
+        "best_epoch": loop.best_epoch(history),
         **analysis.assess(classify, dataset),
         "history": history,
     }
@@ -49,17 +48,23 @@ def train(
 
 
 def compare(dataset: Dataset, settings: Settings, run: Path) -> dict[str, Any]:
-    """The five configurations with and without shifts, a subfolder each. Two go on to the stopping rule."""
-    training.begin(run, {**asdict(settings), "scale": dataset.scale})
+    """The five configurations without and with shifts, a subfolder each. Returns the metrics."""
+    runs.begin(run, {**asdict(settings), "scale": dataset.scale})
     models = {}
-    for shifts in (True, False):
-        for name in reversed(CONFIGURATIONS):
-            folder = run / (name + "-shifts" * shifts)
-            if not (folder / "config.json").exists():
-                epochs = settings.epochs if shifts and name in ("all", BEST) else settings.capped_epochs
-                train(dataset, replace(settings, epochs=epochs), folder, configuration=name, shifts=shifts)
-            models[folder.name] = analysis.headline(json.loads((folder / "metrics.json").read_text()))
-    results = {"settings": asdict(settings), "instrument": dict(reversed(models.items()))}
-    pictures = {"instrument": model_figures.by_model(results["instrument"], "accuracy")}
+    for shifts in (False, True):
+        for name in CONFIGURATIONS:
+            folder = run / (f"{name}-shifts" if shifts else name)
+            if not runs.is_finished(folder):
+                own = replace(settings, epochs=_most_epochs(settings, name, shifts))
+                train(dataset, own, folder, configuration=name, shifts=shifts)
+            models[folder.name] = analysis.headline(runs.read_metrics(folder))
+    results = {"settings": asdict(settings), "instrument": models}
+    pictures = {"instrument": model_figures.by_model(models, "accuracy")}
     export.report(run, {"model": "comparison"}, results, pictures)
     return results
+
+
+def _most_epochs(settings: Settings, configuration: str, shifts: bool) -> int:
+    if not shifts:
+        return settings.capped_plain_epochs
+    return settings.epochs if configuration in (THESIS_BEST, BEST_HERE) else settings.capped_epochs

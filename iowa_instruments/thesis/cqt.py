@@ -6,14 +6,17 @@ import librosa
 import numpy as np
 from scipy.signal.windows import blackmanharris
 
-from shared.pitch import LOWEST_KEY
+from shared.pitch import LOWEST_KEY, OCTAVE
 
 RATE = 28_160
 HOP = 128  # 220 frames a second
-BINS, PER_OCTAVE, LOWEST_HZ = 216, 24, 27.5
+BINS = 216
+PER_OCTAVE = 24
+LOWEST_HZ = 27.5
 CONTEXT = 160  # frames either side that the longest window and the resampling filters reach
 SILENT = 0.1  # standard deviation over a scaled frame's bins
-BELOW, RELATIVE_BINS = 2, 86
+RELATIVE_BINS = 86
+BELOW = 2  # of those, under the fundamental
 SHIFTS = (-2, -1, 0, 1, 2)
 OVERSAMPLING = 2
 _LONGEST_FFT = 512 * HOP  # that of the lowest octave
@@ -41,16 +44,24 @@ def sounding(frames: np.ndarray) -> np.ndarray:
     return frames.std(axis=1) > SILENT
 
 
+def note_frames(frames: np.ndarray) -> np.ndarray:
+    """The numbers of a note's `sounding` frames. Of a note so soft that it has none, the loudest stands for it."""
+    numbers = np.flatnonzero(sounding(frames))
+    return numbers if len(numbers) else frames.std(axis=1).argmax(keepdims=True)
+
+
 def relative(frames: np.ndarray, midi: int) -> np.ndarray:
     """The 86 bins from 2 below the fundamental (section 4.3)."""
-    first = (midi - LOWEST_KEY) * PER_OCTAVE // 12 - BELOW
+    first = (midi - LOWEST_KEY) * PER_OCTAVE // OCTAVE - BELOW
     return frames[:, first : first + RELATIVE_BINS]
 
 
 def shifted(frames: np.ndarray, bins: int) -> np.ndarray:
     """Frames moved up by ``bins``, or down if that is negative, with zeros moving in (section 4.5.2)."""
     margin = abs(bins)
-    return np.pad(frames, ((0, 0), (margin, margin)))[:, margin - bins : margin - bins + frames.shape[1]]
+    padded = np.pad(frames, ((0, 0), (margin, margin)))
+    first = margin - bins
+    return padded[:, first : first + frames.shape[1]]
 
 
 def _root_blackman_harris(length: int) -> np.ndarray:

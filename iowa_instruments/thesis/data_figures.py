@@ -11,10 +11,12 @@ from sklearn.decomposition import PCA
 
 from iowa_instruments.thesis import cqt
 from iowa_instruments.thesis.dataset import LABELS, Dataset, Note
-from iowa_instruments.thesis.experiments import HIGHEST, LOWEST, SHARES
+from iowa_instruments.thesis.experiments import EXAMPLE_PITCH, HIGHEST, LOWEST, SHARES
 from shared.pitch import note_name
 
 COLOURS = dict(zip(LABELS, colormaps["tab20"]([*range(0, 20, 2), 1, 3, 5, 9]), strict=True))
+_FRAMES_A_NOTE = 40  # in the picture of a whole range
+_FLOOR = 0.001  # beside the loudest bin, so -60 dB
 
 
 def all_of(dataset: Dataset) -> dict[str, Figure]:
@@ -33,7 +35,7 @@ def iowa_notes(dataset: Dataset, instrument: str) -> list[Note]:
 
 
 def same_pitch(
-    dataset: Dataset, instruments: Sequence[str] = ("BbTrumpet", "Flute", "Piano", "Violin"), midi: int = 70
+    dataset: Dataset, instruments: Sequence[str] = ("BbTrumpet", "Flute", "Piano", "Violin"), midi: int = EXAMPLE_PITCH
 ) -> Figure:
     """Each instrument's note nearest to one pitch."""
     figure = Figure(figsize=(12, 3.8), layout="constrained")
@@ -47,10 +49,11 @@ def same_pitch(
 
 def whole_range(dataset: Dataset, instrument: str = "BbTrumpet") -> Figure:
     """One instrument's notes side by side, low to high, each stretched to the same width."""
-    notes, width = iowa_notes(dataset, instrument), 40
+    notes = iowa_notes(dataset, instrument)
+    stretched = [note.frames[np.arange(_FRAMES_A_NOTE) * len(note.frames) // _FRAMES_A_NOTE] for note in notes]
     figure = Figure(figsize=(12, 4), layout="constrained")
     axes = figure.subplots()
-    draw_cqt(axes, np.concatenate([n.frames[np.arange(width) * len(n.frames) // width] for n in notes]), rate=width)
+    draw_cqt(axes, np.concatenate(stretched), rate=_FRAMES_A_NOTE)
     axes.set_xticks(np.arange(len(notes)) + 0.5, [note_name(note.midi) for note in notes], rotation=90)
     axes.set(title=instrument, ylabel="Bin")
     return figure
@@ -92,8 +95,8 @@ def spread_per_bin(dataset: Dataset) -> Figure:
 
 
 def draw_cqt(axes: Axes, frames: np.ndarray, *, rate: float = cqt.RATE / cqt.HOP) -> None:
-    """Over a range of 60 dB."""
-    decibels = 20 * np.log10(np.maximum(frames / frames.max(), 1e-3))
+    """Magnitudes (frames, 216) in decibels. ``rate`` is the frames in a unit of the horizontal axis."""
+    decibels = 20 * np.log10(np.maximum(frames / frames.max(), _FLOOR))
     axes.imshow(decibels.T, origin="lower", aspect="auto", cmap="magma", extent=(0, len(frames) / rate, 0, cqt.BINS))
 
 

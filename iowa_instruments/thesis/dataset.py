@@ -16,12 +16,14 @@ from tqdm import tqdm
 from iowa_instruments.instruments import INSTRUMENTS
 from iowa_instruments.thesis import cqt, selection
 from iowa_instruments.thesis.experiments import Settings
-from shared import audio
-from shared.corpus import Corpus, Entry, trim_note
+from shared.audio import channels, decoding, reading
+from shared.data.corpus import Corpus, trim_note
+from shared.data.index import Entry
 from shared.errors import InputError
 from shared.files import replacing
 
 LABELS = tuple(INSTRUMENTS)
+_MFCCS = 20
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,24 @@ class Frames(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """``notes`` has the Iowa parts ``train``, ``validation`` and ``test``, and ``other`` for other players' notes."""
+    """The notes as frames.
+
+    Attributes:
+        corpus: Where they were read from.
+        peak: The training notes' median. The Iowa notes keep their level, and any other sound is brought to this one.
+        scale: The factor on every CQT.
+        notes: The Iowa parts ``train``, ``validation`` and ``test``, and ``other`` for other players' notes.
+    """
 
     corpus: Corpus
+    peak: float
     scale: float
     notes: dict[str, list[Note]]
 
     def frames(self, part: str) -> Frames:
         """The frames drawn from each note of a part."""
-        notes, counts = self.notes[part], [len(note.picked) for note in self.notes[part]]
+        notes = self.notes[part]
+        counts = [len(note.picked) for note in notes]
         return Frames(
             np.concatenate([note.frames[note.picked] for note in notes]),
             np.repeat([LABELS.index(note.entry.label) for note in notes], counts),
@@ -60,14 +71,15 @@ class Dataset:
         )
 
     def relative(self) -> "Dataset":
+        """The same frames, each cut to the 86 bins from its fundamental."""
         return self._with(lambda note: cqt.relative(note.frames, note.midi))
 
     def mfcc(self) -> "Dataset":
         """The same frames, each described by 20 MFCCs."""
 
         def coefficients(note: Note) -> np.ndarray:
-            sound = self.corpus.note(note.entry)
-            return librosa.feature.mfcc(y=sound, sr=cqt.RATE, n_mfcc=20, hop_length=cqt.HOP).T[note.positions]
+            sound = self.corpus.note(note.entry, peak=None if note.entry.corpus == "iowa" else self.peak)
+            return librosa.feature.mfcc(y=sound, sr=cqt.RATE, n_mfcc=_MFCCS, hop_length=cqt.HOP).T[note.positions]
 
         return self._with(coefficients)
 
@@ -78,23 +90,30 @@ class Dataset:
 
 def load(data: Path, settings: Settings, *, cache: Path) -> Dataset:
     """Split the notes in ``data`` and draw their frames. Each file's CQT is kept in ``cache``."""
-    corpus, limit = Corpus(data, rate=cqt.RATE), settings.notes_per_instrument
+    corpus = Corpus(data, rate=cqt.RATE)
+    limit = settings.notes_per_instrument
     parts = selection.split(selection.iowa_notes(corpus.entries), seed=settings.seed, limit=limit)
-    other = selection.other_notes(corpus.entries)
-    parts["other"] = other[:: 1 + len(other) // len(LABELS)] if limit else other
-    entries = tqdm([entry for part in parts.values() for entry in part], unit="note", delay=1, disable=None)
-    spectra = {entry: _cached_cqt(corpus, entry, cache) for entry in entries}
-    scale, rng = _scale([spectra[entry] for entry in parts["train"]]), np.random.default_rng(settings.seed)
+    others = selection.other_notes(corpus.entries)
+    parts["other"] = others[:: 1 + len(others) // len(LABELS)] if limit else others
+
+    spectra = {}
+    peaks = {}
+    for entry in tqdm([entry for part in parts.values() for entry in part], unit="note", delay=1, disable=None):
+        spectra[entry], peaks[entry] = _cached_cqt(corpus, entry, cache)
+    peak = float(np.median([peaks[entry] for entry in parts["train"]]))
+    for entry in parts["other"]:
+        spectra[entry] *= peak / peaks[entry]
+    scale = _scale([spectra[entry] for entry in parts["train"]])
+    rng = np.random.default_rng(settings.seed)
 
     def note(entry: Entry) -> Note:
-        frames, count = spectra.pop(entry) * np.float32(scale), settings.frames_per_note
-        positions = np.flatnonzero(cqt.sounding(frames))
-        if not len(positions):
-            raise InputError(f"{data / entry.path}: no frame of it is loud enough to be a note")
+        frames = spectra.pop(entry) * np.float32(scale)
+        positions = cqt.note_frames(frames)
+        count = settings.frames_per_note
         picked = rng.choice(len(positions), count, replace=len(positions) < count)
         return Note(entry, frames[positions], positions, picked)
 
-    return Dataset(corpus, scale, {name: [note(entry) for entry in part] for name, part in parts.items()})
+    return Dataset(corpus, peak, scale, {name: [note(entry) for entry in part] for name, part in parts.items()})
 
 
 def with_shifts(frames: Frames) -> Frames:
@@ -116,13 +135,19 @@ def _scale(spectra: Sequence[np.ndarray]) -> float:
 @functools.cache
 def _recipe() -> bytes:
     """Whatever decides a file's CQT, so that a cache from other code or other libraries is never used."""
-    code = [inspect.getsource(part) for part in (cqt, audio, trim_note, Corpus)]
+    code = [inspect.getsource(part) for part in (cqt, channels, decoding, reading, trim_note, Corpus)]
     return " ".join([*code, *map(version, ("librosa", "soxr", "av"))]).encode()
 
 
-def _cached_cqt(corpus: Corpus, entry: Entry, cache: Path) -> np.ndarray:
-    path = cache / f"{hashlib.sha256(_recipe() + (corpus.folder / entry.path).read_bytes()).hexdigest()}.npy"
+def _cached_cqt(corpus: Corpus, entry: Entry, cache: Path) -> tuple[np.ndarray, float]:
+    """A note's magnitudes (frames, 216) and its peak, at the file's own level."""
+    file = corpus.folder / entry.path
+    path = cache / f"{hashlib.sha256(_recipe() + file.read_bytes()).hexdigest()}.npz"
     if not path.exists():
+        sound = corpus.note(entry, peak=None)
+        if not sound.any():
+            raise InputError(f"{file}: is silent")
         with replacing(path) as partial:
-            np.save(partial, cqt.transform(corpus.note(entry)))
-    return np.load(path)
+            np.savez(partial, magnitudes=cqt.transform(sound), peak=np.abs(sound).max())
+    with np.load(path) as saved:
+        return saved["magnitudes"], float(saved["peak"])

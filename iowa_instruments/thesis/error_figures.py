@@ -9,23 +9,26 @@ from iowa_instruments.thesis import cqt
 from iowa_instruments.thesis.analysis import Classifier
 from iowa_instruments.thesis.data_figures import COLOURS, add_legend, draw_cqt
 from iowa_instruments.thesis.dataset import LABELS, Dataset, Note
-from shared.figures import scored_confusion
+from iowa_instruments.thesis.experiments import EXAMPLE_PITCH
 from shared.pitch import note_name
+from shared.training.figures import confusion_with_metrics
 
 
 def all_of(results: dict[str, Any], classify: Classifier, dataset: Dataset) -> dict[str, Figure]:
     """From the metrics of `analysis.assess`, and the test flute note nearest to the thesis's example."""
     flutes = [note for note in dataset.notes["test"] if note.entry.label == "Flute"]
-    note = min(flutes, key=lambda note: abs(note.midi - 70))
+    note = min(flutes, key=lambda note: abs(note.midi - EXAMPLE_PITCH))
     return {**from_metrics(results), "note": over_a_note(dataset, note, classify(note.frames))}
 
 
 def from_metrics(results: dict[str, Any]) -> dict[str, Figure]:
-    test, errors = results["test"], results["errors"]
-    hardest = min(test["frames"]["classes"], key=lambda name: test["frames"]["classes"][name]["recall"])
+    test = results["test"]
+    errors = results["errors"]
+    recalls = {name: row["recall"] for name, row in test["frames"]["classes"].items()}
+    hardest = min(recalls, key=recalls.__getitem__)
     return {
-        "confusion-frames": scored_confusion(test["frames"]["confusion"], title="By frame"),
-        "confusion-notes": scored_confusion(test["notes"]["confusion"], title="By note"),
+        "confusion-frames": confusion_with_metrics(test["frames"]["confusion"], title="By frame"),
+        "confusion-notes": confusion_with_metrics(test["notes"]["confusion"], title="By note"),
         "time-and-pitch": time_and_pitch(errors),
         "hardest-instrument": answers_by_pitch(errors, hardest),
     }
@@ -51,7 +54,8 @@ def answers_by_pitch(errors: dict[str, Any], instrument: str) -> Figure:
     notes = errors["answers"][instrument]
     names = [name for name in LABELS if any(shares.get(name) for shares in notes.values())]
     figure = Figure(figsize=(10, 3.8), layout="constrained")
-    axes, bottom = figure.subplots(), np.zeros(len(notes))
+    axes = figure.subplots()
+    bottom = np.zeros(len(notes))
     for name in names:
         heights = [shares.get(name, 0) for shares in notes.values()]
         axes.bar(list(notes), heights, bottom=bottom, color=COLOURS[name])
@@ -64,13 +68,15 @@ def answers_by_pitch(errors: dict[str, Any], instrument: str) -> Figure:
 def over_a_note(dataset: Dataset, note: Note, probabilities: np.ndarray) -> Figure:
     """A note's CQT, with each sounding frame's answer and probabilities."""
     spectrum = cqt.transform(dataset.corpus.note(note.entry))[: note.positions[-1] + 1]
-    curves, seconds = np.full((len(spectrum), len(LABELS)), np.nan), np.arange(len(spectrum)) * cqt.HOP / cqt.RATE
+    frame_seconds = cqt.HOP / cqt.RATE
+    seconds = np.arange(len(spectrum)) * frame_seconds
+    curves = np.full((len(spectrum), len(LABELS)), np.nan)
     curves[note.positions] = probabilities
     figure = Figure(figsize=(10, 5.4), layout="constrained")
     top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 2))
     draw_cqt(top, spectrum)
     colours = [COLOURS[LABELS[index]] for index in probabilities.argmax(axis=1)]
-    top.bar(seconds[note.positions], 14, seconds[1], align="edge", color=colours)
+    top.bar(seconds[note.positions], height=14, width=frame_seconds, align="edge", color=colours)
     top.set(title=f"{note.entry.label}, {note_name(note.midi)}; the strip shows each frame's answer", ylabel="Bin")
     for name, curve in zip(LABELS, curves.T, strict=True):
         bottom.plot(seconds, curve, color=COLOURS[name])

@@ -1,9 +1,12 @@
 """The settings of the thesis's experiments (sections 4.3 to 4.5)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 BATCH = 128
-LOWEST, HIGHEST = 24, 87  # C1 and E flat 6, which the thesis numbers as piano keys 4 and 67
+LOWEST = 24  # C1, which the thesis numbers as piano key 4
+HIGHEST = 87  # E flat 6, its key 67
+EXAMPLE_PITCH = 70  # B flat 4, the note that its figures show
 SHARES = {"train": 0.4, "validation": 0.1, "test": 0.5}
 
 
@@ -24,7 +27,9 @@ CONFIGURATIONS = {
     "batch-norm": Configuration(batch_norm=True),
     "all": Configuration(noise=True, batch_norm=True),
 }
-BEST = "batch-norm"  # with shifts, the thesis's best
+# With shifts, these go on to the stopping rule when all are compared.
+THESIS_BEST = "batch-norm"
+BEST_HERE = "dropout"  # on the validation notes
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,21 @@ class Settings:
     notes_per_instrument: int | None = None  # all
     frames_per_note: int = 100
     trees: int = 500
-    mlp_epochs: int = 30
-    cnn_epochs: int = 3  # CNN1 and CNN2
+    mlp_epochs: int = 100
+    cnn_epochs: int = 10  # CNN1 and CNN2
     patience: int = 200
     epochs: int = 10_000  # CNN3 where the stopping rule is meant to end it
-    capped_epochs: int = 50  # its other configurations
+    capped_epochs: int = 50  # its other configurations with shifts,
+    capped_plain_epochs: int = 250  # and without them, where an epoch is a fifth as long
 
 
-QUICK = {
-    **{"notes_per_instrument": 4, "frames_per_note": 10, "trees": 10},
-    **dict.fromkeys(("mlp_epochs", "cnn_epochs", "epochs", "capped_epochs"), 2),
+QUICK: dict[str, Any] = {
+    "notes_per_instrument": 4,
+    "frames_per_note": 10,
+    "trees": 10,
+    "mlp_epochs": 2,
+    "cnn_epochs": 2,
+    "epochs": 2,
+    "capped_epochs": 2,
+    "capped_plain_epochs": 2,
 }

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from shared.backend import keras, layers, ops, tf
+from shared.training.backend import keras, layers, ops, tf
 
 _BYTE_VALUES = 256
 

@@ -10,8 +10,34 @@ from matplotlib.figure import Figure
 from iowa_instruments.thesis import cqt
 from iowa_instruments.thesis.dataset import LABELS, Dataset, with_shifts
 from iowa_instruments.thesis.experiments import BATCH
-from shared import export, training
-from shared.backend import keras, tf
+from iowa_instruments.thesis.fast_layers import FusedBatchNorm
+from shared.training import export, feeding, loop
+from shared.training.backend import keras, tf
+from shared.training.runs import History
+
+_STEPS_PER_CALL = 32  # a step is so short that returning to Python after each would show
+_MEASURED_FRAMES = 2048
+
+
+class MeasureStatistics(keras.callbacks.Callback):
+    """Before each validation, set the statistics of batch normalisation from some of the training ``frames``.
+
+    Dropout adds to the variances that a layer sees in training, and the layer would take those into testing, where
+    there is no dropout. So they are measured without it.
+    """
+
+    def __init__(self, frames: np.ndarray) -> None:
+        super().__init__()
+        self.frames = np.random.default_rng(0).permutation(frames)[:_MEASURED_FRAMES]
+
+    def on_test_begin(self, logs: Any = None) -> None:
+        if not any(isinstance(layer, FusedBatchNorm) for layer in self.model.layers):
+            return
+        x = tf.constant(self.frames)
+        for layer in self.model.layers:
+            if isinstance(layer, FusedBatchNorm):
+                layer.measure(x)
+            x = layer(x)
 
 
 def fit(
@@ -23,34 +49,49 @@ def fit(
     epochs: int,
     patience: int | None = None,
     shifts: bool = False,
-) -> training.History:
-    """Adam on batches of 128. With ``shifts``, an epoch shows each training frame once, at one of its five shifts."""
+) -> History:
+    """Adam on batches of 128. With ``shifts``, an epoch shows each training frame at all five of them."""
+    training = dataset.frames("train")
+    if shifts:
+        training = with_shifts(training)
+    validation = dataset.frames("validation")
+    # Keras cannot loop over steps on several devices.
+    steps_per_call = _STEPS_PER_CALL if network.distribute_strategy.num_replicas_in_sync == 1 else 1
     if _classifies(network):
-        target, loss, metrics = "instrument", "sparse_categorical_crossentropy", ["accuracy"]
-    else:
-        target, loss, metrics = "midi", "mean_squared_error", []
-    alone = network.distribute_strategy.num_replicas_in_sync == 1  # Keras cannot loop over steps on several devices
-    network.compile("adam", loss, metrics=metrics, steps_per_execution=32 if alone else 1)
-    learn, validate = dataset.frames("train"), dataset.frames("validation")
-    count, learn = len(learn.x), with_shifts(learn) if shifts else learn
-    options = tf.data.Options()
-    options.autotune.enabled = False  # or each of these short epochs ends by waiting for the tuner's thread to wake
-
-    def epoch_data(epoch: int) -> tf.data.Dataset:
-        rng, batch = np.random.default_rng([seed, epoch]), min(BATCH, count)
-        rows = rng.permutation(count) + count * rng.integers(len(learn.x) // count, size=count)
-        batches = rows[: count - count % batch].reshape(-1, batch)
-        return tf.data.Dataset.from_tensor_slices((learn.x[batches], getattr(learn, target)[batches])).with_options(
-            options
+        network.compile(
+            "adam", "sparse_categorical_crossentropy", metrics=["accuracy"], steps_per_execution=steps_per_call
         )
-
-    validation = tf.data.Dataset.from_tensor_slices((validate.x, getattr(validate, target))).batch(4 * BATCH).cache()
-    return training.fit(
-        network, epoch_data, validation.with_options(options), run=run, epochs=epochs, patience=patience
+        targets = training.instrument
+        validation_targets = validation.instrument
+    else:
+        network.compile("adam", "mean_squared_error", steps_per_execution=steps_per_call)
+        targets = training.midi
+        validation_targets = validation.midi
+    validation_batches = tf.data.Dataset.from_tensor_slices((validation.x, validation_targets)).batch(4 * BATCH)
+    return loop.fit(
+        network,
+        lambda epoch: shuffled_batches(training.x, targets, np.random.default_rng([seed, epoch])),
+        feeding.untuned(validation_batches.cache()),
+        run=run,
+        epochs=epochs,
+        patience=patience,
+        callbacks=[MeasureStatistics(training.x)],
     )
 
 
+def shuffled_batches(x: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> tf.data.Dataset:
+    """An epoch of frames (frames, bins) and their targets (frames,). The few that fill no batch are left out.
+
+    Whole batches are drawn with NumPy, which is faster than gathering single frames in tf.data.
+    """
+    size = min(BATCH, len(x))
+    order = rng.permutation(len(x))
+    rows = order[: len(x) - len(x) % size].reshape(-1, size)
+    return feeding.untuned(tf.data.Dataset.from_tensor_slices((x[rows], targets[rows])))
+
+
 def predictor(network: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
+    """From frames (frames, bins) to the network's outputs for them."""
     return lambda frames: network.predict(frames, batch_size=2 * BATCH, verbose=0)
 
 
@@ -63,7 +104,7 @@ def finish(
     kind: str,
     pictures: Mapping[str, Figure] | None = None,
 ) -> None:
-    """Export the network, with the scale that its frames need and the notes that it was tested on."""
+    """Export the network, with the level and scale that its frames need and the notes that it was tested on."""
     frames = x = keras.Input(network.input_shape[1:], name="frames")
     for layer in network.layers:  # without the optimiser
         x = layer(x)
@@ -75,6 +116,7 @@ def finish(
         "hop": cqt.HOP,
         "context": [cqt.CONTEXT, cqt.CONTEXT],
         "oversampling": cqt.OVERSAMPLING,
+        "peak": dataset.peak,
         "scale": dataset.scale,
         "labels": labels,
         "training": results["settings"],

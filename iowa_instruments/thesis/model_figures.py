@@ -1,4 +1,4 @@
-"""Pictures of the models and their scores (Figures 4.7, 5.1 to 5.5, 5.7 and 6.2)."""
+"""Pictures of the models and their results (Figures 4.7, 5.1 to 5.5, 5.7 and 6.2)."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,11 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from iowa_instruments.thesis import cqt
-from shared.figures import layer_diagram
+from shared.training.figures import layer_diagram
 
 if TYPE_CHECKING:
-    from shared.backend import keras
+    from shared.training.backend import keras
 
+_BAR_WIDTH = 0.28
+_MARKED_HARMONICS = range(1, 12)
 _PROFILES = {
     "importances": "Forest: importance, with its spread over the trees",
     "weights": "Logistic regression: absolute weight, with its spread over the instruments",
@@ -31,7 +33,8 @@ def by_model(models: dict[str, dict[str, Any]], measure: str) -> Figure:
     axes = figure.subplots()
     for place, part in enumerate(("train", "validation", "test")):
         values = [model[measure][part] for model in models.values()]
-        bars = axes.bar(np.arange(len(models)) + 0.28 * (place - 1), np.maximum(values, 0), 0.28, label=part)
+        centres = np.arange(len(models)) + _BAR_WIDTH * (place - 1)
+        bars = axes.bar(centres, np.maximum(values, 0), _BAR_WIDTH, label=part)
         axes.bar_label(bars, [f"{value:.2f}" for value in values], fontsize=7)
     names = [name + (f"\ncap: {m['epochs']} epochs" if m.get("capped") else "") for name, m in models.items()]
     axes.set_xticks(range(len(models)), names, fontsize=8)
@@ -45,9 +48,12 @@ def profile(name: str, values: dict[str, list[float]]) -> Figure:
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     axes = figure.subplots()
     relative = len(values["mean"]) == cqt.RELATIVE_BINS
-    bins = np.arange(len(values["mean"])) - cqt.BELOW * relative
-    axes.bar(bins, values["mean"], 0.9, yerr=values["deviation"], error_kw={"ecolor": "tab:red", "elinewidth": 0.6})
-    for harmonic in range(1, 12) if relative else ():
-        axes.axvline(cqt.PER_OCTAVE * np.log2(harmonic), color="0.3", linestyle=":", linewidth=0.8)
+    bins = np.arange(len(values["mean"]))
+    if relative:
+        bins -= cqt.BELOW
+        for harmonic in _MARKED_HARMONICS:
+            axes.axvline(cqt.PER_OCTAVE * np.log2(harmonic), color="0.3", linestyle=":", linewidth=0.8)
+    whiskers = {"ecolor": "tab:red", "elinewidth": 0.6}
+    axes.bar(bins, values["mean"], width=0.9, yerr=values["deviation"], error_kw=whiskers)
     axes.set(title=_PROFILES[name], xlabel="Bins above the fundamental" if relative else "Bin", ylim=(0, None))
     return figure

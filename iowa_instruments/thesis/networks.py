@@ -6,7 +6,7 @@ With ``classes`` a network gives that many probabilities, and without them it re
 from iowa_instruments.thesis.cqt import BINS
 from iowa_instruments.thesis.experiments import BATCH, Configuration
 from iowa_instruments.thesis.fast_layers import ByteDropout, FusedBatchNorm, LongConv1D
-from shared.backend import keras, layers
+from shared.training.backend import keras, layers
 
 # CNN3, from section 4.5. Each convolution has its number of filters and its dropout.
 INPUT_NOISE = 0.01

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy import fft, signal
+from scipy import fft
 from tqdm import tqdm
 
 from iowa_instruments.instruments import LABELS
-from iowa_instruments.timbre import phrases, playing
+from iowa_instruments.timbre import effects, phrases, playing
 from iowa_instruments.timbre.front_end import BINS, CHANNELS, HOP, RATE, STEP, PowerSpectra
 from iowa_instruments.timbre.players import Player
-from shared import augment, noise, training
-from shared.backend import tf
+from shared.data import acoustics, augment, noise, oscillators
+from shared.training import feeding
+from shared.training.backend import tf
+from shared.training.front_end import decibels
 
 FRAMES = 80
 STEPS = FRAMES // STEP
@@ -24,14 +26,24 @@ UNKNOWN = -1  # a target that the loss leaves out
 LABEL, PRESENT, ONSET, PITCH = COLUMNS = range(4)
 Clip = tuple[np.ndarray, np.ndarray]  # a waveform (LENGTH,), and targets (FRAMES, 4)
 
-_DECIBELS_A_LEVEL = 0.5  # a spectrogram is kept in a byte a bin, from its peak down
-_MAGNITUDES = np.append(0, 10 ** (np.arange(-254, 1) * _DECIBELS_A_LEVEL / 20)).astype(np.float32)
+# A spectrogram is kept in a byte a bin, from its peak down. Level 0 is silence.
+_PEAK_LEVEL = 255
+_DECIBELS_A_LEVEL = 0.5
+_MAGNITUDES = np.array([0, *(augment.gain(_DECIBELS_A_LEVEL * below) for below in range(1 - _PEAK_LEVEL, 1))], "f4")
+_LEAST_POWER = 1e-30
+
 _RINGING_FRAMES = 25  # after a note, in which the room may still sound
 _LABEL_WEIGHTS = {"Piano": 1.3, "Other": 1.2, "Guitar": 1.4, "Voice": 1.2}  # these vary most; the rest have 1
-_DISTORTED_SHARE = 0.3  # of guitars
 _ROOM_SHARE = 0.65
 _WETTEST = 8  # dB of reverberation over the direct sound, as at the back of a hall
 _MID_PIECE_SHARE = 0.6  # of phrases in a room
+_LATE_START_SHARE = 0.2  # where the file starts in the middle of the sound,
+_LATE_START_FRAMES = (2, 12)  # after so much silence
+_OVERHANG = 0.2  # seconds past the clip's end, to which a note is played
+_WHITE_DECIBELS = (-45, -5)  # of a microphone's own hiss, beside a room's
+# The onset target is a triangle that peaks a frame after the note's start, and is cut off at 1.
+_ONSET_HEIGHT = 1.3
+_ONSET_SLOPE = 0.5  # a frame
 
 
 @dataclass(frozen=True)
@@ -51,12 +63,12 @@ def render(make: Callable[[Generator], Clip], count: int, seed: Sequence[int]) -
     front_end = PowerSpectra()
 
     def as_levels(sound: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        power = front_end(sound[None])[0] + 1e-30
-        decibels = 10 / np.log(10) * tf.math.log(power / tf.reduce_max(power))
-        return tf.saturate_cast(tf.round(255 + decibels / _DECIBELS_A_LEVEL), tf.uint8), targets
+        power = front_end(sound[None])[0] + _LEAST_POWER
+        levels = _PEAK_LEVEL + decibels(power / tf.reduce_max(power)) / _DECIBELS_A_LEVEL
+        return tf.saturate_cast(tf.round(levels), tf.uint8), targets
 
-    sounds = training.generated(make, [(LENGTH,), (FRAMES, len(COLUMNS))], count, seed)
-    spectrograms = sounds.map(as_levels).prefetch(8).as_numpy_iterator()
+    sounds = feeding.generated(make, [(LENGTH,), (FRAMES, len(COLUMNS))], count, seed)
+    spectrograms = sounds.map(as_levels).prefetch(buffer_size=8).as_numpy_iterator()
     clips = Clips(np.empty((count, STEPS, BINS, CHANNELS), np.uint8), np.empty((count, FRAMES, len(COLUMNS)), "f4"))
     for index, (levels, targets) in enumerate(tqdm(spectrograms, total=count, unit="clip", leave=False, disable=None)):
         clips.levels[index] = levels
@@ -74,7 +86,8 @@ def noise_clip(rng: Generator, sources: noise.Sources, rooms: Sequence[np.ndarra
 
 def hiss_clip(rng: Generator) -> Clip:
     """The noise floor of a microphone and a quiet room."""
-    sound = noise.hiss(rng, LENGTH, RATE) + rng.standard_normal(LENGTH, np.float32) * augment.gain(rng.uniform(-45, -5))
+    sound = oscillators.hiss(rng, LENGTH, RATE)
+    sound += rng.standard_normal(LENGTH, np.float32) * augment.gain(rng.uniform(*_WHITE_DECIBELS))
     return augment.levelled(sound), silent_targets()
 
 
@@ -83,29 +96,32 @@ def played_clip(rng: Generator, players: Mapping[str, Sequence[Player]], rooms: 
     label = augment.pick(rng, list(players), np.array([_LABEL_WEIGHTS.get(name, 1) for name in players]))
     player = augment.pick(rng, players[label], np.array([player.weight for player in players[label]]))
     manner = playing.Manner.draw(rng, player)
-    sound, targets = np.zeros(LENGTH, np.float32), silent_targets()
     strokes = phrases.compose(rng, player, LENGTH / RATE)
+    sound = np.zeros(LENGTH, np.float32)
+    targets = silent_targets()
     for stroke in strokes:
-        heard = replace(stroke, seconds=min(stroke.seconds, max(0, LENGTH / RATE - stroke.start) + 0.2))
-        note = playing.play(rng, player, heard, manner)
-        augment.add(sound, note, int(stroke.start * RATE))
+        longest = max(0, LENGTH / RATE - stroke.start) + _OVERHANG
+        note = playing.play(rng, player, replace(stroke, seconds=min(stroke.seconds, longest)), manner)
+        start = int(stroke.start * RATE)
+        augment.add(sound, note, start)
         _mark(targets, stroke, len(note) / RATE, list(LABELS).index(label))
-        if label == "Voice" and not stroke.glide > 0 and rng.random() < 0.35:
-            consonant = _consonant(rng)
-            augment.add(sound, consonant, int(stroke.start * RATE) - len(consonant))
-    if label == "Guitar" and rng.random() < _DISTORTED_SHARE:
-        sound = _distorted(rng, sound)
+        if label == "Voice" and stroke.glide <= 0 and rng.random() < effects.CONSONANTS.share:
+            consonant = effects.consonant(rng)
+            augment.add(sound, consonant, start - len(consonant))
+    if label == "Guitar" and rng.random() < effects.AMPLIFIERS.share:
+        sound = effects.distorted(rng, sound)
+
     if rooms is not None and rng.random() < _ROOM_SHARE:
-        response = augment.room_response(rng, rooms, rate=RATE, wettest=_WETTEST)[:LENGTH]
+        response = acoustics.room_response(rng, rooms, rate=RATE, wettest=_WETTEST)[:LENGTH]
         if len(strokes) > 1 and rng.random() < _MID_PIECE_SHARE:
             sound = _reverberate_in_a_loop(sound, response)
             targets[targets[:, PRESENT] == 0, PRESENT] = UNKNOWN
         else:
-            sound = augment.reverberate(sound, response)
-    if rng.random() < 0.2:  # the file starts in the middle of the sound
-        start = rng.integers(2, 12)
-        sound[: start * HOP] = 0
-        targets[:start] = silent_targets()[:start]
+            sound = acoustics.reverberate(sound, response)
+    if rng.random() < _LATE_START_SHARE:
+        silent_frames = rng.integers(*_LATE_START_FRAMES)
+        sound[: silent_frames * HOP] = 0
+        targets[:silent_frames] = silent_targets()[:silent_frames]
     return augment.levelled(sound), targets
 
 
@@ -124,21 +140,5 @@ def _mark(targets: np.ndarray, stroke: playing.Stroke, seconds: float, label: in
     if stroke.in_melody:
         targets[first:last, PITCH] = stroke.pitch
         frames_away = np.abs(np.arange(FRAMES) - stroke.start * FRAME_RATE - 1)
-        targets[:, ONSET] = np.maximum(targets[:, ONSET], np.clip(1.3 - frames_away / 2, 0, 1))
-
-
-def _consonant(rng: Generator) -> np.ndarray:
-    """A hiss such as s, sh or f, or the burst of a t or k."""
-    length = int(augment.log_uniform(rng, 0.02, 0.15) * RATE)
-    lowest = augment.log_uniform(rng, 1200, 6000)
-    band = signal.butter(2, (lowest, min(15_000, lowest * rng.uniform(1.6, 4))), "bandpass", fs=RATE, output="sos")
-    sound = signal.sosfilt(band, rng.standard_normal(length)) * np.hanning(length)
-    return sound * (augment.gain(rng.uniform(-26, -6)) / augment.rms(sound))
-
-
-def _distorted(rng: Generator, sound: np.ndarray) -> np.ndarray:
-    """Through an overdriven amplifier and its loudspeaker."""
-    tightened = signal.sosfilt(signal.butter(1, rng.uniform(80, 700), "highpass", fs=RATE, output="sos"), sound)
-    driven = np.tanh(tightened * (augment.log_uniform(rng, 1, 40) / augment.rms(tightened)) + rng.uniform(0, 0.5))
-    loudspeaker = signal.butter(3, (rng.uniform(60, 110), rng.uniform(3000, 6000)), "bandpass", fs=RATE, output="sos")
-    return signal.sosfilt(loudspeaker, driven - driven[0]).astype(np.float32)
+        triangle = np.clip(_ONSET_HEIGHT - _ONSET_SLOPE * frames_away, 0, 1)
+        targets[:, ONSET] = np.maximum(targets[:, ONSET], triangle)

@@ -5,18 +5,20 @@ from typing import Any
 import numpy as np
 
 from iowa_instruments.timbre import clips, model, remix
-from shared.backend import ops
+from shared.training.backend import ops
 
 _SMOOTHING = 0.1  # of the labels
 _PITCH_BLUR = 0.7  # bins, as a standard deviation, so that the mean of the bins gives the cents
 _VOTE_WEIGHT = 0.7  # of the clip's vote, beside a single frame's label
 _ONSET_WEIGHT = 2.0
 _ACCOMPANIED_WEIGHT = 0.3
+_LEAST_WEIGHT = 1e-6  # of a clip in which nobody plays
 
 
 def pitch_loss(truth: Any, logits: Any) -> Any:
     """Cross-entropy for each step. ``truth`` is (batch, steps), in bins."""
-    bump = ops.softmax(-0.5 * ops.square((truth[..., None] - np.arange(model.PITCH_BINS, dtype="f4")) / _PITCH_BLUR))
+    distances = truth[..., None] - np.arange(model.PITCH_BINS, dtype="float32")
+    bump = ops.softmax(-0.5 * ops.square(distances / _PITCH_BLUR))
     return -_known(truth) * ops.sum(bump * ops.log_softmax(logits), axis=-1)
 
 
@@ -30,7 +32,8 @@ def instrument_loss(truth: Any, output: Any) -> Any:
         + _binary_loss(truth[..., clips.ONSET], output[..., model.ONSET]) * _ONSET_WEIGHT
         + _binary_loss(truth[..., remix.ACCOMPANIED], output[..., model.ACCOMPANIED]) * _ACCOMPANIED_WEIGHT
     )
-    return ops.mean(ops.mean(by_frame, axis=1) + _VOTE_WEIGHT * _label_loss(*_vote(truth, output)), axis=-1)
+    by_clip = _label_loss(*_vote(truth, output))
+    return ops.mean(ops.mean(by_frame, axis=1) + _VOTE_WEIGHT * by_clip, axis=-1)
 
 
 def accuracy(truth: Any, output: Any) -> Any:
@@ -45,8 +48,8 @@ def _vote(truth: Any, output: Any) -> tuple[Any, Any]:
     soloist = _known(truth[..., remix.ACCOMPANIED]) * _known(truth[..., clips.LABEL])
     label = ops.max(ops.where(soloist > 0, truth[..., clips.LABEL], float(clips.UNKNOWN)), axis=1)
     weights = (model.vote_weight(output[..., model.VOTE]) * soloist)[..., None]
-    logits = ops.sum(weights * output[..., : -len(model.EXTRA_LOGITS)], axis=1) / (ops.sum(weights, axis=1) + 1e-6)
-    return label, logits
+    total = ops.sum(weights * output[..., : -len(model.EXTRA_LOGITS)], axis=1)
+    return label, total / (ops.sum(weights, axis=1) + _LEAST_WEIGHT)
 
 
 def _label_loss(label: Any, logits: Any) -> Any:

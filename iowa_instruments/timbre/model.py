@@ -11,10 +11,10 @@ import numpy as np
 from iowa_instruments.timbre import stored  # noqa: F401 (registers a layer of stored runs)
 from iowa_instruments.timbre.front_end import BINS, CHANNELS, HOP, SEMITONES, STEP, PowerSpectra, RelativeLog
 from iowa_instruments.timbre.partials import PITCH_BINS, PartialReader, likeliest
-from shared.backend import keras, layers, ops
-from shared.layers import HarmonicStack, KeyBias, PlaneConv, TimeConv, residual, uncompiled
 from shared.pitch import KEYS
-from shared.spectrogram import BINS_PER_SEMITONE
+from shared.training.backend import keras, layers, ops
+from shared.training.front_end import BINS_PER_SEMITONE
+from shared.training.layers import HarmonicStack, KeyBias, PlaneConv, TimeConv, residual, uncompiled
 
 # After a member's logit for each label: an instrument plays, a note starts, a piano accompanies, the vote's weight.
 PRESENT, ONSET, ACCOMPANIED, VOTE = EXTRA_LOGITS = range(-4, 0)
@@ -22,6 +22,8 @@ STRIDE = 2 * STEP  # frames in a step of a spectrum member
 CONTEXT = (68, 68)  # frames before and after that can change an output; a multiple of STRIDE
 
 _PITCH_OFFSETS = (-19, -12, -5, -1, 0, 1, 7, 12, 16, 19, 24, 28, 31, 34, 36, 38, 40)  # semitones from the key
+_HEAD_REACH = 20  # frames either side
+_SAME_NOTE = 1.1  # semitones from a key, within which the bins give its cents
 _LEAST_VOTE = 0.02  # so that training cannot silence a frame altogether
 
 
@@ -42,30 +44,30 @@ def network(classes: int, *, members: int) -> keras.Model:
 def _pitch(features: Any) -> Any:
     x = layers.Reshape((-1, SEMITONES, BINS_PER_SEMITONE, 1))(features[..., 0])
     x = HarmonicStack(_PITCH_OFFSETS, KEYS)(x)
-    x = TimeConv(16, name="pitch_partials")(x)
+    x = TimeConv(units=16, name="pitch_partials")(x)
     x = layers.ReLU()(KeyBias(name="pitch_register")(x))
     for dilation in (1, 4):
-        hidden = layers.ReLU()(TimeConv(16, taps=3, dilation=dilation, name=f"pitch_time_{dilation}")(x))
-        x = x + TimeConv(16, gain=0.5, name=f"pitch_mix_{dilation}")(hidden)
+        hidden = layers.ReLU()(TimeConv(units=16, taps=3, dilation=dilation, name=f"pitch_time_{dilation}")(x))
+        x = x + TimeConv(units=16, gain=0.5, name=f"pitch_mix_{dilation}")(hidden)
     x = TimeConv(BINS_PER_SEMITONE, name="pitch_head")(x)
     return layers.Reshape((-1, PITCH_BINS))(x)
 
 
 def _spectrum_member(features: Any, classes: int, *, name: str) -> Any:
-    x = PlaneConv(16, size=(3, 5), strides=(1, BINS_PER_SEMITONE))(features)
+    x = PlaneConv(units=16, size=(3, 5), strides=(1, BINS_PER_SEMITONE))(features)
     x = layers.ReLU()(KeyBias()(x))  # tells each semitone where it lies
-    x = layers.ReLU()(PlaneConv(32, size=(3, 3), strides=(STRIDE // STEP, 2))(x))
-    x = layers.ReLU()(PlaneConv(64, size=(3, 3), strides=(1, 2))(x))
-    x = layers.ReLU()(PlaneConv(64, size=(3, 3), strides=(1, 2))(x))
+    x = layers.ReLU()(PlaneConv(units=32, size=(3, 3), strides=(STRIDE // STEP, 2))(x))
+    x = layers.ReLU()(PlaneConv(units=64, size=(3, 3), strides=(1, 2))(x))
+    x = layers.ReLU()(PlaneConv(units=64, size=(3, 3), strides=(1, 2))(x))
     x = layers.Reshape((-1, 1, x.shape[2] * x.shape[3]))(x)
-    x = layers.ReLU()(TimeConv(160)(layers.Dropout(0.1)(x)))
-    x = residual(x, 2, dropout=0.1)
+    x = layers.ReLU()(TimeConv(units=160)(layers.Dropout(rate=0.1)(x)))
+    x = residual(x, dilation=2, dropout=0.1)
     return _head(x, classes, frames=STRIDE, name=name)
 
 
 def _partials_member(partials: Any, classes: int, *, name: str) -> Any:
-    x = layers.Dropout(0.05, noise_shape=(None, 1, 1, None))(partials)
-    x = layers.ReLU()(TimeConv(128)(x))
+    x = layers.Dropout(rate=0.05, noise_shape=(None, 1, 1, None))(partials)
+    x = layers.ReLU()(TimeConv(units=128)(x))
     for dilation in (1, 2, 4):
         x = residual(x, dilation, dropout=0.1)
     return _head(x, classes, frames=STEP, name=name)
@@ -73,10 +75,10 @@ def _partials_member(partials: Any, classes: int, *, name: str) -> Any:
 
 def _head(x: Any, classes: int, *, frames: int, name: str) -> Any:
     """Logits for the ``frames`` of each step, from its own features and the strongest within 0.4 s."""
-    reach = 20 // frames
+    reach = _HEAD_REACH // frames
     x = layers.ReLU()(x)
     nearby = layers.MaxPooling2D((2 * reach + 1, 1), strides=1, padding="same")(x)
-    x = layers.Dropout(0.15)(layers.Concatenate()([x, nearby]))
+    x = layers.Dropout(rate=0.15)(layers.Concatenate()([x, nearby]))
     labels = layers.UpSampling2D((frames, 1))(TimeConv(classes, gain=0.1, name=f"{name}_labels")(x))
     extra = TimeConv(frames * len(EXTRA_LOGITS), gain=0.1, name=f"{name}_extra")(x)
     return layers.Concatenate()([labels, layers.Reshape((-1, 1, len(EXTRA_LOGITS)))(extra)])
@@ -132,7 +134,7 @@ def _keys_and_cents(bins: Any) -> tuple[Any, Any]:
     keys = ops.sum(ops.reshape(bins, (ops.shape(bins)[0], -1, KEYS, BINS_PER_SEMITONE)), axis=-1)
     places = (np.arange(PITCH_BINS, dtype="float32") - 1) / BINS_PER_SEMITONE
     semitones = places - ops.cast(likeliest(keys), "float32")
-    near = bins * ops.cast(ops.abs(semitones) < 1.1, "float32")
+    near = bins * ops.cast(ops.abs(semitones) < _SAME_NOTE, "float32")
     return keys, 100 * ops.sum(near * semitones, axis=-1, keepdims=True) / ops.sum(near, axis=-1, keepdims=True)
 
 

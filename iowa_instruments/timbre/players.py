@@ -10,10 +10,10 @@ from scipy import fft
 
 from iowa_instruments.instruments import LABELS
 from iowa_instruments.timbre.front_end import RATE
-from shared import soundfont
-from shared.corpus import Sample
+from shared.data import soundfont
+from shared.data.corpus import Sample
 from shared.errors import InputError
-from shared.pitch import frequency
+from shared.pitch import OCTAVE, frequency
 
 _SIZE_POWER = 0.3  # a player is drawn by this power of their number of notes
 _SOUNDFONT_TRUST = 0.4  # beside a recorded player
@@ -48,6 +48,17 @@ _PLUCKED_BASS = 32
 _PIZZICATO_KEYS = {"DoubleBass": (28, 43), "Cello": (40, 58), "Viola": (53, 66), "Violin": (60, 88)}
 _STRUCK_PROGRAMS = {*range(16), *range(24, 29), *range(32, 38), 45, 46, *range(104, 109), 114}
 _OTHER_KEYS = range(43, 92, 6)
+_PLUCKED_BASS_KEYS = range(28, 56, 3)
+_KEY_SPACING = 3  # semitones between the notes that are taken from a soundfont
+_PIZZICATO_SPACING = 4
+
+_TUNED_PARTIALS = 6  # from which a note's pitch is measured
+_FURTHEST_OFF = 1.2  # semitones
+# A note's height is its spectral centroid, less most of its fundamental. Its brightness is that beside its neighbours'.
+_FUNDAMENTAL_SHARE = 0.8
+_NEIGHBOURING = 4  # semitones
+_BRIGHTEST_PERCENTILE = 85
+_DULLEST = 0.2
 
 
 @dataclass(frozen=True)
@@ -108,20 +119,22 @@ def from_soundfont(path: Path) -> Iterator[Player]:
 
 def _programs() -> Iterator[tuple[str, int, range, tuple[str, ...]]]:
     for label, instrument in LABELS.items():
-        keys = _OTHER_KEYS if label == "Other" else range(instrument.lowest, instrument.highest + 1, 3)
+        keys = _OTHER_KEYS if label == "Other" else range(instrument.lowest, instrument.highest + 1, _KEY_SPACING)
         yield label, instrument.program, keys, ("p", "ff")
         for program in _MORE_PROGRAMS.get(label, ()):
             yield label, program, keys if label == "Other" else keys[::2], ("mf",)
     for label, (lowest, highest) in _PIZZICATO_KEYS.items():
-        yield label, _PIZZICATO, range(lowest, highest + 1, 4), ("mf",)
-    yield "DoubleBass", _PLUCKED_BASS, range(28, 56, 3), ("p", "ff")
+        yield label, _PIZZICATO, range(lowest, highest + 1, _PIZZICATO_SPACING), ("mf",)
+    yield "DoubleBass", _PLUCKED_BASS, _PLUCKED_BASS_KEYS, ("p", "ff")
 
 
 def by_label(players: Iterable[Player], *, needed: Iterable[str] = ()) -> dict[str, list[Player]]:
+    """Raises `InputError` if one of the ``needed`` labels has no player."""
     grouped = defaultdict(list)
     for player in players:
         grouped[player.label].append(player)
-    if missing := [label for label in needed if label not in grouped]:
+    missing = [label for label in needed if label not in grouped]
+    if missing:
         raise InputError(f"the data has no notes of {', '.join(missing)}. A --soundfont supplies every instrument")
     return dict(grouped)
 
@@ -129,22 +142,25 @@ def by_label(players: Iterable[Player], *, needed: Iterable[str] = ()) -> dict[s
 def measured(samples: Sequence[Sample]) -> list[Note]:
     """The samples of one instrument, each with its true pitch and its brightness."""
     hertz = fft.rfftfreq(2 * RATE, 1 / RATE)
-    pitches, heights = [], []
+    pitches = []
+    heights = []
     for sample in samples:
         first_second = sample.sound[:RATE]
-        power = np.abs(fft.rfft(first_second * np.hanning(len(first_second)), 2 * RATE)) ** 2 + 1e-20
+        windowed = first_second * np.hanning(len(first_second))
+        power = np.abs(fft.rfft(windowed, 2 * RATE)) ** 2 + np.finfo(np.float32).tiny
         pitches.append(sample.midi + _semitones_off(power, hertz, sample.midi))
-        heights.append(max(1, np.average(hertz, weights=power) - 0.8 * frequency(sample.midi)))
-    neighbours = np.abs(np.subtract.outer(pitches, pitches)) <= 4
-    brightest = [np.percentile(np.compress(near, heights), 85) for near in neighbours]
-    brightness = np.clip(np.divide(heights, brightest), 0.2, 1)
+        centroid = np.average(hertz, weights=power)
+        heights.append(max(1, centroid - _FUNDAMENTAL_SHARE * frequency(sample.midi)))
+    neighbours = np.abs(np.subtract.outer(pitches, pitches)) <= _NEIGHBOURING
+    brightest = [np.percentile(np.compress(near, heights), _BRIGHTEST_PERCENTILE) for near in neighbours]
+    brightness = np.clip(np.divide(heights, brightest), _DULLEST, 1)
     return [Note(sample.sound, *values) for sample, *values in zip(samples, pitches, brightness, strict=True)]
 
 
 def _semitones_off(power: np.ndarray, hertz: np.ndarray, midi: int) -> float:
     """Where the power near the first six partials centres. Some labels are most of a semitone off."""
     multiples = hertz[1:] / frequency(midi)
-    partial = np.clip(np.rint(multiples), 1, 6)
-    semitones = 12 * np.log2(multiples / partial)
-    near = np.abs(semitones) < 1.2
+    partial = np.clip(np.rint(multiples), 1, _TUNED_PARTIALS)
+    semitones = OCTAVE * np.log2(multiples / partial)
+    near = np.abs(semitones) < _FURTHEST_OFF
     return float(np.average(semitones[near], weights=power[1:][near]))

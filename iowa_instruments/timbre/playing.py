@@ -8,7 +8,10 @@ from scipy import fft
 
 from iowa_instruments.timbre.front_end import RATE
 from iowa_instruments.timbre.players import Note, Player
-from shared import augment, noise
+from shared.data import augment
+from shared.data.augment import Range
+from shared.data.oscillators import wander
+from shared.pitch import OCTAVE
 
 _OVERSAMPLING = 24  # semitones down, so four times the samples, between which a bend can interpolate
 
@@ -51,6 +54,46 @@ TECHNIQUES = {
 
 
 @dataclass(frozen=True)
+class Expression:
+    """How any instrument's notes vary. The numbers are guesses from common practice. Times are in seconds."""
+
+    softer_share: float = 0.75  # of phrases
+    softness: Range = (-0.15, 1)  # 0 as recorded, 1 for pp
+    darkening_spread: Range = (0.8, 1.25)  # beside the technique's frequency
+    vibrato_width: Range = (0.2, 1)  # beside the technique's widest
+    vibrato_hertz: Range = (4.5, 7)
+    vibrato_growth: Range = (0.02, 0.4)
+    tremolo: Range = (0, 0.25)  # the swing in amplitude that goes with a vibrato
+    glide: Range = (0.012, 0.05)
+    slur_skips: Range = (0.08, 0.5)  # as a share of the recorded note's first seconds
+    first_seconds: int = 3
+    slur_fade: Range = (0.01, 0.05)
+    gentle_share: float = 0.25  # of attacks
+    gentle_attack: Range = (0.01, 0.2)
+    release: Range = (0.02, 0.2)
+    releases_in_a_note: float = 2.5  # at least
+    extra_decay: float = 0.6  # of a struck note, per second, as a standard deviation
+
+
+@dataclass(frozen=True)
+class Swells:
+    """A held note wanders between a loud, bright sound and a soft, dark one."""
+
+    steady_share: float = 0.5
+    shortest_note: float = 1 / 3  # seconds
+    seconds: Range = (0.25, 1)
+    mean: float = 0.6  # of the loud sound's share
+    spread: float = 0.35
+    loud_softness: float = -0.1  # beside the phrase's
+    soft_softness: float = 0.25
+    soft_amplitude: float = 0.5
+
+
+EXPRESSION = Expression()
+SWELLS = Swells()
+
+
+@dataclass(frozen=True)
 class Manner:
     """What stays the same through a phrase."""
 
@@ -62,11 +105,10 @@ class Manner:
     def draw(cls, rng: Generator, player: Player) -> "Manner":
         technique = TECHNIQUES[player.label]
         has_vibrato = not player.struck and rng.random() < technique.vibrato_share
-        return cls(
-            softness=rng.uniform(-0.15, 1) if rng.random() < 0.75 else 0,
-            vibrato_cents=technique.vibrato_cents * augment.log_uniform(rng, 0.2, 1) if has_vibrato else 0,
-            vibrato_hertz=rng.uniform(4.5, 7),
-        )
+        is_softer = rng.random() < EXPRESSION.softer_share
+        softness = rng.uniform(*EXPRESSION.softness) if is_softer else 0
+        width = augment.log_uniform(rng, *EXPRESSION.vibrato_width) if has_vibrato else 0
+        return cls(softness, technique.vibrato_cents * width, rng.uniform(*EXPRESSION.vibrato_hertz))
 
 
 @dataclass(frozen=True)
@@ -87,56 +129,68 @@ def play(rng: Generator, player: Player, stroke: Stroke, manner: Manner) -> np.n
     """The stroke's sound, shape (samples,). It ends early if the recorded note does."""
     source = stroke.note.sound
     if stroke.slurred:
-        source = source[int(rng.uniform(0.08, 0.5) * min(len(source), 3 * RATE)) :]
-    shift, length = stroke.pitch - stroke.note.pitch, int(stroke.seconds * RATE)
+        skipped = rng.uniform(*EXPRESSION.slur_skips) * min(len(source), EXPRESSION.first_seconds * RATE)
+        source = source[int(skipped) :]
+    shift = stroke.pitch - stroke.note.pitch
+    length = int(stroke.seconds * RATE)
     if manner.vibrato_cents or stroke.glide:
         sound = _bent(rng, source, shift, length, stroke.glide, manner)
     else:
         sound = augment.transpose(source, shift, length=length)
     sound = _at_dynamic(rng, sound, player, manner.softness * stroke.note.brightness)
     sound *= _envelope(rng, len(sound), struck=player.struck, slurred=stroke.slurred)
-    return sound * np.float32(augment.gain(stroke.decibels) / augment.rms(sound[: RATE // 2]))
+    opening_level = augment.rms(sound[: RATE // 2])
+    return sound * np.float32(augment.gain(stroke.decibels) / opening_level)
 
 
 def _bent(rng: Generator, source: np.ndarray, shift: float, length: int, glide: float, manner: Manner) -> np.ndarray:
     """Transposed, with vibrato and a slide into the note."""
     time = np.arange(length, dtype=np.float32) / RATE
     wobble = np.sin(2 * np.pi * manner.vibrato_hertz * time + rng.uniform(0, 2 * np.pi))
-    wobble *= np.minimum(1, time / rng.uniform(0.02, 0.4))
-    bend = wobble * (manner.vibrato_cents / 100) + glide * np.exp(-time / augment.log_uniform(rng, 0.012, 0.05))
-    places = np.cumsum(np.exp2((bend + _OVERSAMPLING) / 12), dtype=float)
+    wobble *= np.minimum(1, time / rng.uniform(*EXPRESSION.vibrato_growth))
+    slide = glide * np.exp(-time / augment.log_uniform(rng, *EXPRESSION.glide))
+    semitones = wobble * (manner.vibrato_cents / 100) + slide
+    places = np.cumsum(np.exp2((semitones + _OVERSAMPLING) / OCTAVE), dtype=float)
     fine = augment.transpose(source, shift - _OVERSAMPLING, length=int(places[-1]) + 2)
     places = places[places < len(fine) - 1]
-    whole = places.astype(int)
-    sound = fine[whole] + (fine[whole + 1] - fine[whole]) * (places - whole).astype(np.float32)
-    return sound * (1 + rng.uniform(0, 0.25) * wobble[: len(sound)]) if manner.vibrato_cents else sound
+    before = places.astype(int)
+    sound = fine[before] + (fine[before + 1] - fine[before]) * (places - before).astype(np.float32)
+    if manner.vibrato_cents:
+        sound *= 1 + rng.uniform(*EXPRESSION.tremolo) * wobble[: len(sound)]
+    return sound
 
 
 def _at_dynamic(rng: Generator, sound: np.ndarray, player: Player, softness: float) -> np.ndarray:
     """Softer playing is darker. A held note swells and fades, and its brightness follows its loudness."""
     technique = TECHNIQUES[player.label]
-    size = fft.next_fast_len(len(sound) + RATE // 100, real=True)
+    ringing_room = RATE // 100  # samples, so that the filter's tail does not wrap around
+    size = fft.next_fast_len(len(sound) + ringing_room, real=True)
     spectrum = fft.rfft(sound, size)
     hertz = fft.rfftfreq(size, 1 / RATE).astype(np.float32)
-    decibels = technique.darkening * (np.exp(-hertz / (technique.dark_from * rng.uniform(0.8, 1.25))) - 1)
+    dark_from = technique.dark_from * rng.uniform(*EXPRESSION.darkening_spread)
+    decibels = technique.darkening * (np.exp(-hertz / dark_from) - 1)
 
     def darkened(amount: float) -> np.ndarray:
-        return fft.irfft(spectrum * np.exp(decibels * np.float32(amount * np.log(10) / 20)), size)[: len(sound)]
+        gains = np.exp(decibels * np.float32(np.log(augment.gain(amount))))
+        return fft.irfft(spectrum * gains, size)[: len(sound)]
 
-    if player.struck or len(sound) < RATE // 3 or rng.random() < 0.5:
+    if player.struck or len(sound) < int(SWELLS.shortest_note * RATE) or rng.random() < SWELLS.steady_share:
         return darkened(softness)
-    swell = (0.6 + 0.35 * noise.wander(rng, len(sound), rng.uniform(0.25, 1) * RATE)).clip(0, 1).astype(np.float32)
-    return swell * darkened(softness - 0.1) + (1 - swell) * 0.5 * darkened(softness + 0.25)
+    swell = SWELLS.mean + SWELLS.spread * wander(rng, len(sound), rng.uniform(*SWELLS.seconds) * RATE)
+    loud_share = swell.clip(0, 1).astype(np.float32)
+    loud = darkened(softness + SWELLS.loud_softness)
+    soft = SWELLS.soft_amplitude * darkened(softness + SWELLS.soft_softness)
+    return loud_share * loud + (1 - loud_share) * soft
 
 
 def _envelope(rng: Generator, length: int, *, struck: bool, slurred: bool) -> np.ndarray:
     time = np.arange(length, dtype=np.float32) / RATE
-    release = min(augment.log_uniform(rng, 0.02, 0.2), length / RATE / 2.5)
+    release = min(augment.log_uniform(rng, *EXPRESSION.release), length / RATE / EXPRESSION.releases_in_a_note)
     envelope = np.minimum(1, time[::-1] / release)
     if slurred:
-        envelope *= np.minimum(1, time / augment.log_uniform(rng, 0.01, 0.05))
-    elif not struck and rng.random() < 0.25:  # a gentler attack
-        envelope *= np.minimum(1, time / augment.log_uniform(rng, 0.01, 0.2))
-    if struck:  # strings differ in how long they ring
-        envelope *= np.exp(-time * max(0, rng.normal(0, 0.6)))
+        envelope *= np.minimum(1, time / augment.log_uniform(rng, *EXPRESSION.slur_fade))
+    elif not struck and rng.random() < EXPRESSION.gentle_share:
+        envelope *= np.minimum(1, time / augment.log_uniform(rng, *EXPRESSION.gentle_attack))
+    if struck:
+        envelope *= np.exp(-time * max(0, rng.normal(0, EXPRESSION.extra_decay)))
     return envelope

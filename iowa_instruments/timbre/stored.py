@@ -1,53 +1,51 @@
 """The layer that Keras needs to open the ``model.keras`` of a timbre run of format version 1 or 2."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from shared.backend import keras, layers, ops
-from shared.pitch import KEYS
-from shared.spectrogram import BINS_PER_SEMITONE, SEMITONES
+from iowa_instruments.timbre.partials import bins_above, likeliest
+from shared.pitch import KEYS, OCTAVE
+from shared.training.backend import keras, layers, ops
+from shared.training.front_end import BINS_PER_SEMITONE
+from shared.training.stored import SEMITONES
 
-PARTIALS = 20
+_BINS = SEMITONES * BINS_PER_SEMITONE
+_CHANNELS = 3
+_MARGINS = (OCTAVE * BINS_PER_SEMITONE, 4 * OCTAVE * BINS_PER_SEMITONE)  # bins
+_PARTIALS = 20
+_LOW = 8  # partials
+_ENVELOPE_BINS = 7
+_REGISTERS = np.linspace(0, KEYS, 12, dtype="float32")
+_REGISTER_WIDTH = 9
 
 
 @keras.saving.register_keras_serializable("tonesense")
 class Partials(layers.Layer):
-    """Describe each frame from its likeliest pitch: (features, pitch logits) to (batch, frames, 1, values).
-
-    The values are each partial's strength, the bins around and between the first eight (vibrato, breath and bow
-    noise), the spectral envelope, and the register.
-    """
+    """Describe each frame from its likeliest pitch: (features, pitch logits) to (batch, frames, 1, values)."""
 
     def call(self, features: Any, pitch: Any) -> Any:
-        batch, frames = ops.shape(pitch)[0], ops.shape(pitch)[1]
-        bins, octave = SEMITONES * BINS_PER_SEMITONE, 12 * BINS_PER_SEMITONE
-        spectrum = ops.reshape(features, (-1, bins, 3))
-        key = ops.top_k(ops.reshape(pitch, (-1, KEYS)), 1)[1][:, 0]  # ops.argmax does not convert to ONNX
+        spectrum = ops.reshape(features, (-1, _BINS, _CHANNELS))
+        key = likeliest(ops.reshape(pitch, (-1, KEYS)))
+        around = bins_above(np.arange(1, _PARTIALS + 1))[:, None] + np.arange(-1, 2, dtype="int32")
+        offsets = np.append(around, bins_above(np.arange(_LOW) + 0.5))
+        padded = ops.pad(spectrum, ((0, 0), _MARGINS, (0, 0)), constant_values=-1.0)
+        first_bins = ops.arange(ops.shape(spectrum)[0], dtype="int32")[:, None] * padded.shape[1] + _MARGINS[0]
+        fundamental = first_bins + key * BINS_PER_SEMITONE + 1
+        read = ops.take(ops.reshape(padded, (-1, _CHANNELS)), fundamental + offsets, axis=0)
 
-        def places(multiples: np.ndarray) -> np.ndarray:
-            return np.rint(octave * np.log2(multiples)).astype("int32")
-
-        around = places(np.arange(1, PARTIALS + 1))[:, None] + np.arange(-1, 2, dtype="int32")
-        offsets = np.append(around, places(np.arange(8) + 0.5))
-        padded = ops.pad(spectrum, ((0, 0), (octave, 4 * octave), (0, 0)), constant_values=-1.0)
-        fundamental = (
-            ops.arange(batch * frames, dtype="int32") * (bins + 5 * octave) + octave + 1 + key * BINS_PER_SEMITONE
-        )
-        read = ops.take(ops.reshape(padded, (-1, 3)), fundamental[:, None] + offsets, axis=0)
-
-        near = ops.reshape(read[:, : around.size], (-1, PARTIALS, 3, 3))
+        near = ops.reshape(read[:, : around.size], (-1, *around.shape, _CHANNELS))
         strength = ops.max(near, axis=2)
-        parts = [
-            strength[:, :, :2],
-            2 * (strength[:, 1:9, 0] - strength[:, :8, 0]),
-            strength[:, :8, 2],
-            3 * (near[:, :8, :, 0] - strength[:, :8, :1]),
-            read[:, around.size :, :2],
-            ops.max(ops.reshape(spectrum[:, :, 0], (-1, bins // 7, 7)), axis=-1),
-            2
-            * ops.exp(-ops.square((ops.cast(key[:, None], "float32") - np.linspace(0, KEYS, 12, dtype="float32")) / 9)),
-        ]
-        sizes = [int(np.prod(part.shape[1:])) for part in parts]
-        values = ops.concatenate([ops.reshape(part, (-1, size)) for part, size in zip(parts, sizes, strict=True)], -1)
-        return ops.reshape(values, (batch, frames, 1, sum(sizes)))
+        bands = ops.reshape(spectrum[:, :, 0], (-1, _BINS // _ENVELOPE_BINS, _ENVELOPE_BINS))
+        parts = {
+            "strength": strength[:, :, :2],
+            "slope": 2 * (strength[:, 1 : _LOW + 1, 0] - strength[:, :_LOW, 0]),
+            "rise": strength[:, :_LOW, 2],
+            "vibrato": 3 * (near[:, :_LOW, :, 0] - strength[:, :_LOW, :1]),
+            "breath and bow noise": read[:, around.size :, :2],
+            "envelope": ops.max(bands, axis=-1),
+            "register": 2 * ops.exp(-ops.square((ops.cast(key, "float32") - _REGISTERS) / _REGISTER_WIDTH)),
+        }
+        values = ops.concatenate([ops.reshape(part, (-1, math.prod(part.shape[1:]))) for part in parts.values()], -1)
+        return ops.reshape(values, (ops.shape(pitch)[0], ops.shape(pitch)[1], 1, values.shape[-1]))

@@ -14,16 +14,20 @@ from iowa_instruments.thesis import selection
 from iowa_instruments.timbre import clips, losses, model, players, remix, synthetic
 from iowa_instruments.timbre.front_end import HOP, RATE
 from iowa_instruments.timbre.players import Player
-from shared import effects, export, noise, training
-from shared.backend import keras, tf
-from shared.corpus import Corpus, Entry, without
+from shared.data import noise, noise_sources
+from shared.data.corpus import Corpus
+from shared.data.index import Entry, without
+from shared.training import export, feeding, loop, runs
+from shared.training.backend import keras, tf
 
 BATCH = 32
 _VALIDATION_SPACING = 20  # without a held-out corpus, one note in so many is kept for validation
 _CLIPS_A_NOISE = 6  # played clips for each clip of noise
 _CLIPS_A_HISS = 60
 _CLIPS_A_SYNTHETIC_NOTE = 100
-_SPEECH_SHARE = 0.22  # speech is the noise that is most like an instrument
+_SPEECH_WEIGHT = 0.22  # speech is the noise that is most like an instrument
+# Each use of random numbers has a stream of its own, beside the seed.
+EXAMPLES, VALIDATION_EXAMPLES, NOISE_CLIPS, HISS_CLIPS, PLAYED_CLIPS, VALIDATION_CLIPS = range(6)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ def split(corpus: Corpus, settings: Settings) -> tuple[list[Entry], list[Entry]]
     return [entry for number, entry in enumerate(entries) if number % _VALIDATION_SPACING], kept
 
 
-def ensemble(corpus: Corpus, entries: Sequence[Entry], settings: Settings) -> dict[str, list[Player]]:
+def all_players(corpus: Corpus, entries: Sequence[Entry], settings: Settings) -> dict[str, list[Player]]:
     """Every player to learn from, by label."""
     found = players.recorded(corpus.samples(entries))
     if not settings.thesis_split:
@@ -69,7 +73,7 @@ def ensemble(corpus: Corpus, entries: Sequence[Entry], settings: Settings) -> di
         found += players.stand_ins(found)
         found += [synthetic.plucked(rng, player) for player in found if LABELS[player.label].family == "strings"]
         count = 1 + settings.clips // _CLIPS_A_SYNTHETIC_NOTE
-        found += [synthetic.singers(rng, count), synthetic.oscillators(rng, count // 2 + 1)]
+        found += [synthetic.singers(rng, count), synthetic.waveforms(rng, count // 2 + 1)]
     for path in settings.soundfonts:
         found += players.from_soundfont(Path(path))
     return players.by_label(found, needed=INSTRUMENTS)
@@ -77,11 +81,11 @@ def ensemble(corpus: Corpus, entries: Sequence[Entry], settings: Settings) -> di
 
 def backgrounds(sources: noise.Sources, rooms: Sequence[np.ndarray], settings: Settings) -> list[clips.Clips]:
     """Clips of noise, and of hiss."""
-    sources = replace(sources, tones=False, speech_share=_SPEECH_SHARE)
+    sources = replace(sources, tones=False, speech_weight=_SPEECH_WEIGHT)
     make_noise = partial(clips.noise_clip, sources=sources, rooms=rooms)
     return [
-        clips.render(make_noise, 1 + settings.clips // _CLIPS_A_NOISE, (settings.seed, 2)),
-        clips.render(clips.hiss_clip, 1 + settings.clips // _CLIPS_A_HISS, (settings.seed, 3)),
+        clips.render(make_noise, 1 + settings.clips // _CLIPS_A_NOISE, (settings.seed, NOISE_CLIPS)),
+        clips.render(clips.hiss_clip, 1 + settings.clips // _CLIPS_A_HISS, (settings.seed, HISS_CLIPS)),
     ]
 
 
@@ -89,9 +93,9 @@ def remixers(data: Path, settings: Settings) -> tuple[remix.Remixer, remix.Remix
     """The sources of training and of validation examples."""
     corpus = Corpus(data, rate=RATE)
     learn, validate = split(corpus, settings)
-    cast = ensemble(corpus, learn, settings)
+    cast = all_players(corpus, learn, settings)
     rooms = corpus.rooms()
-    sources = effects.training_noise(corpus, settings.soundfonts, speaking=settings.speech)
+    sources = noise_sources.training_noise(corpus, settings.soundfonts, speaking=settings.speech)
     noises, hisses = backgrounds(sources, rooms, settings)
 
     def remixer(cast: Mapping[str, Sequence[Player]], count: int, stream: int) -> remix.Remixer:
@@ -102,28 +106,30 @@ def remixers(data: Path, settings: Settings) -> tuple[remix.Remixer, remix.Remix
         return remix.Remixer(played, noises, hisses, pianos, conditions)
 
     strangers = players.by_label(players.recorded(corpus.samples(validate)))
-    return remixer(cast, settings.clips, 4), remixer(strangers, settings.validation_examples, 5)
+    return remixer(cast, settings.clips, PLAYED_CLIPS), remixer(
+        strangers, settings.validation_examples, VALIDATION_CLIPS
+    )
 
 
 def dataset(remixer: remix.Remixer, count: int, seed: tuple[int, ...]) -> tf.data.Dataset:
     """Batches of (power, targets)."""
-    batches = training.generated(remixer, remix.SHAPES, count, seed).batch(BATCH)
+    batches = feeding.generated(remixer, remix.SHAPES, count, seed).batch(BATCH)
     return batches.map(lambda power, frames, pitch: (power, {"instrument": frames, "pitch": pitch}))
 
 
 def fit(
     network: keras.Model, learn: remix.Remixer, validate: remix.Remixer, settings: Settings, run: Path
-) -> training.History:
+) -> runs.History:
     steps = settings.epochs * settings.examples // BATCH
     network.compile(
-        training.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay),
+        loop.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay),
         loss={"instrument": losses.instrument_loss, "pitch": losses.pitch_loss},
         metrics={"instrument": losses.accuracy},
     )
-    return training.fit(
+    return loop.fit(
         network,
-        lambda epoch: dataset(learn, settings.examples, (settings.seed, 0, epoch)),
-        dataset(validate, settings.validation_examples, (settings.seed, 1, 0)).cache(),
+        lambda epoch: dataset(learn, settings.examples, (settings.seed, EXAMPLES, epoch)),
+        dataset(validate, settings.validation_examples, (settings.seed, VALIDATION_EXAMPLES, 0)).cache(),
         run=run,
         epochs=settings.epochs,
     )
@@ -138,15 +144,16 @@ def describe(labels: Sequence[str], settings: Settings) -> dict[str, Any]:
         "context": model.CONTEXT,
         "labels": list(labels),
         "rules": asdict(RULES),
-        "training": training.describe(settings),
+        "training": runs.describe(settings),
     }
 
 
 def train(data: Path, run: Path, settings: Settings) -> None:
-    training.begin(run, asdict(settings))
+    """Learn from the data folder, into the run folder."""
+    runs.begin(run, asdict(settings))
     learn, validate = remixers(data, settings)
     keras.utils.set_random_seed(settings.seed)
-    with training.devices(BATCH):
+    with loop.devices(BATCH):
         network = model.network(len(LABELS), members=settings.members)
         history = fit(network, learn, validate, settings, run)
     export.finish(run, model.from_waveform(network), describe(list(LABELS), settings), history)

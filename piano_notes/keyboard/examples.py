@@ -1,29 +1,80 @@
-"""Training takes: a random score on a random piano in a random room, with what the network should say."""
+"""Training takes: random notes on a random piano in a random room, with what the network should say."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from piano_notes.frames import HOP, RATE
 from piano_notes.keyboard import strings
-from piano_notes.keyboard.sampler import Piano, Voicing
-from piano_notes.keyboard.scores import random_score
-from piano_notes.keyboard.timing import HOP, RATE
-from piano_notes.pairs import END, START
-from shared import augment, noise
-from shared.pitch import KEYS, LOWEST_KEY
+from piano_notes.keyboard.music import random_notes
+from piano_notes.keyboard.sampler import Piano
+from piano_notes.keyboard.targets import FRAMES, targets
+from piano_notes.keyboard.voicing import Voicing, random_voicing
+from piano_notes.note_arrays import END, START, TIMES, no_notes
+from shared.audio.arrays import as_float
+from shared.data import acoustics, augment, noise, oscillators
+from shared.data.augment import TINY, Range
 
-FRAMES = 380
-LENGTH, _FPS = FRAMES * HOP, RATE / HOP
-_LATE_START = 0.03  # a recording that starts this soon after an attack still holds that note
+LENGTH = FRAMES * HOP
+SECONDS = LENGTH / RATE
+_PEAK = np.iinfo(np.int16).max  # sounds are kept as 16-bit samples
+_NOISE_RMS = 1000
+_RECORDED_PER_MADE_UP = 4  # takes on those kinds of piano
 
 
 @dataclass(frozen=True)
-class Material:
-    pianos: list[Piano]
-    performances: list[np.ndarray]
-    noises: noise.Sources
-    rooms: list[np.ndarray]
+class Conditions:
+    """How a take is recorded. The numbers are guesses, and the noise is mostly as loud as the thesis's rain."""
+
+    silent_share: float = 0.05
+    room_share: float = 0.8
+    response_seconds: int = 2
+    sympathy_share: float = 0.35
+    sympathy_decibels: Range = (-30, -14)
+    equaliser_depth: Range = (1, 4.5)  # dB
+    band_limit_share: float = 0.2
+    hiss_share: float = 0.8
+    hiss_snr: Range = (25, 65)  # dB
+    noisy_share: float = 0.62
+    loud_noise_share: float = 0.68
+    loud_snr: Range = (-4, 9)
+    soft_snr: Range = (9, 30)
+    phone_share: float = 0.15
+    phone_snr_gain: float = 8  # dB
+    early_end_frames: int = 8  # at most, in half of the takes
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Clips that start and stop abruptly. Times are in seconds."""
+
+    share: float = 0.15  # of takes
+    on_attack_share: float = 0.6
+    from_attack: Range = (-0.02, 0.015)
+    otherwise_after: float = 0.1
+    short_share: float = 0.4
+    short: Range = (0.08, 0.5)
+    long: Range = (1, 4)
+    gap: Range = (0.2, 0.6)
+    latest_start: float = 0.03  # a clip that starts this soon after an attack still holds that note
+    earliest_end: float = 0.02  # and one that ends any sooner does not
+
+
+CONDITIONS = Conditions()
+CUTS = Cuts()
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What takes are made from. Without any, made-up pianos play made-up music in made-up rooms."""
+
+    pianos: Sequence[Piano] = ()
+    performances: Sequence[np.ndarray] = ()
+    noises: noise.Sources = field(default_factory=noise.Sources)
+    rooms: Sequence[np.ndarray] = ()
 
 
 @dataclass(frozen=True)
@@ -32,115 +83,122 @@ class Take:
 
     sound: np.ndarray  # (LENGTH,) int16
     level: float  # its RMS while keys are down
-    spans: list[tuple[int, int]]  # the samples that noise may be added to
-    roll: np.ndarray  # from `targets`
+    spans: list[slice]  # the samples that noise may be added to
+    targets: np.ndarray
 
 
-Chunk = tuple[list[Take], list[np.ndarray]]
+class Chunk(NamedTuple):
+    takes: list[Take]
+    backgrounds: list[np.ndarray]
 
 
-def chunk(material: Material, rng: Generator, count: int) -> Chunk:
-    """Takes, about a fifth of them on a piano made up for this chunk, and `backgrounds` to hear them in."""
-    sizes = np.sqrt([len(piano.samples) for piano in material.pianos])
-    pianos, weights = [*material.pianos, strings.made_up_piano(rng, rate=RATE)], np.append(sizes, sizes.sum() / 4 or 1)
-    takes = [played(rng, augment.pick(rng, pianos, weights), material) for _ in range(count)]
-    return takes, backgrounds(rng, material.noises, material.rooms, 1 + count // 2)
+def chunk(sources: Sources, rng: Generator, count: int) -> Chunk:
+    """``count`` takes, about a fifth of them on a piano made up for this chunk, and noise to hear them in."""
+    sizes = np.sqrt([len(piano.samples) for piano in sources.pianos])
+    pianos = [*sources.pianos, strings.made_up_piano(rng, rate=RATE)]
+    weights = np.append(sizes, sizes.sum() / _RECORDED_PER_MADE_UP or 1)
+    takes = [played(rng, augment.pick(rng, pianos, weights), sources) for _ in range(count)]
+    return Chunk(takes, backgrounds(rng, sources, 1 + count // 2))
 
 
-def backgrounds(rng: Generator, noises: noise.Sources, rooms: list[np.ndarray], count: int) -> list[np.ndarray]:
-    """Noise for `in_noise`: (LENGTH,) int16, at an RMS of 1000."""
-    sounds = (noise.background(rng, noises, LENGTH, rate=RATE, rooms=rooms) for _ in range(count))
-    return [(sound * (1000 / augment.rms(sound))).clip(-32767, 32767).astype(np.int16) for sound in sounds]
+def backgrounds(rng: Generator, sources: Sources, count: int) -> list[np.ndarray]:
+    """Noise for `in_noise`, each (LENGTH,) int16."""
+    sounds = (noise.background(rng, sources.noises, LENGTH, rate=RATE, rooms=sources.rooms) for _ in range(count))
+    return [(sound * (_NOISE_RMS / augment.rms(sound))).clip(-_PEAK, _PEAK).astype(np.int16) for sound in sounds]
 
 
-def in_noise(rng: Generator, take: Take, backgrounds: list[np.ndarray]) -> np.ndarray:
+def in_noise(rng: Generator, take: Take, backgrounds: Sequence[np.ndarray]) -> np.ndarray:
     """The take as a waveform (LENGTH,), more often than not with one of ``backgrounds``."""
-    sound = take.sound * np.float32(1 / 32768)
-    if rng.random() < 0.62 or not take.sound.any():
-        background = augment.pick(rng, backgrounds)
-        scale = np.float32(take.level / 1000 / 32768 / augment.gain(_snr(rng)))
-        for start, end in take.spans:
-            sound[start:end] += background[start:end] * scale
+    sound = as_float(take.sound)
+    if rng.random() < CONDITIONS.noisy_share or not take.sound.any():
+        background = as_float(augment.pick(rng, backgrounds))
+        scale = np.float32(take.level / _NOISE_RMS / augment.gain(_snr(rng)))
+        for span in take.spans:
+            sound[span] += background[span] * scale
     return sound
 
 
-def targets(score: np.ndarray) -> np.ndarray:
-    """Shape (FRAMES, 88, 3), from 0 to 127: onset, as a triangle around the exact time; sounding; velocity."""
-    roll = np.zeros((FRAMES, KEYS, 3), np.uint8)
-    for start, end, key, velocity in (score * (_FPS, _FPS, 1, 1)).tolist():
-        column = roll[:, int(key) - LOWEST_KEY]
-        column[max(0, round(start)) : max(0, round(max(end, start + 3))), 1] = 127
-        for frame in range(max(0, int(start) - 1), min(FRAMES, int(start) + 3)):
-            if (height := round(127 * min(1, (1.6 - abs(frame - start)) / 1.2))) > column[frame, 0]:
-                column[frame, 0], column[frame, 2] = height, round(velocity)
-    return roll
+def played(rng: Generator, piano: Piano, sources: Sources) -> Take:
+    """Random music, or now and then nothing, in a random room."""
+    is_silent = rng.random() <= CONDITIONS.silent_share
+    notes = no_notes() if is_silent else random_notes(rng, sources.performances, SECONDS)
+    voicing = random_voicing(rng)
+    sound, notes = piano.play(rng, notes, LENGTH, voicing)
+    if len(notes):
+        sound = _in_room(rng, sound, voicing, sources.rooms)
+    return recorded(rng, sound, notes, sources.noises)
+
+
+def recorded(rng: Generator, sound: np.ndarray, notes: np.ndarray, noises: noise.Sources) -> Take:
+    """A sound (LENGTH,) with a recorder's hiss, and now and then through a phone or cut into clips."""
+    held = np.zeros(LENGTH, bool)
+    for start, end in (notes[:, TIMES] * RATE).clip(0).astype(int):
+        held[start:end] = True
+    if held.any() and rng.random() < CONDITIONS.hiss_share:
+        hiss = oscillators.hiss(rng, LENGTH, RATE)
+        sound = augment.with_noise(sound, hiss, snr=rng.uniform(*CONDITIONS.hiss_snr), during=held)
+    on_phone = held.any() and rng.random() < CONDITIONS.phone_share
+    if on_phone:  # which works on piano and noise together, so none is added later
+        background = noise.background(rng, noises, LENGTH, rate=RATE)
+        sound = augment.with_noise(sound, background, snr=_snr(rng) + CONDITIONS.phone_snr_gain, during=held)
+        sound = acoustics.phone(rng, sound, rate=RATE)
+    sound = sound * (_PEAK / (np.abs(sound).max() + TINY))
+    level = augment.rms(sound[held]) if held.any() else _NOISE_RMS
+
+    spans = _clips(rng, notes) if rng.random() < CUTS.share else [_nearly_all(rng)]
+    kept = np.zeros(LENGTH, np.int16)
+    for span in spans:
+        kept[span] = sound[span]
+    heard = np.concatenate([_heard_in(notes, span) for span in spans])
+    return Take(kept, level, [] if on_phone else spans, targets(heard))
 
 
 def _snr(rng: Generator) -> float:
-    return rng.uniform(-4, 9) if rng.random() < 0.68 else rng.uniform(9, 30)
+    is_loud = rng.random() < CONDITIONS.loud_noise_share
+    return rng.uniform(*(CONDITIONS.loud_snr if is_loud else CONDITIONS.soft_snr))
 
 
-def played(rng: Generator, piano: Piano, material: Material) -> Take:
-    """Random music, or now and then nothing, in a random room."""
-    score = random_score(rng, material.performances, LENGTH / RATE) if rng.random() > 0.05 else np.zeros((0, 4))
-    voicing = Voicing.random(rng)
-    sound, score = piano.play(rng, score, LENGTH, voicing)
-    return recorded(rng, _in_room(rng, sound, voicing, material) if len(score) else sound, score, material.noises)
+def _in_room(rng: Generator, sound: np.ndarray, voicing: Voicing, rooms: Sequence[np.ndarray]) -> np.ndarray:
+    response = np.zeros(CONDITIONS.response_seconds * RATE, np.float32)
+    if rng.random() < CONDITIONS.room_share:
+        augment.add(response, acoustics.room_response(rng, rooms, rate=RATE), 0)
+    else:
+        response[0] = 1
+    if rng.random() < CONDITIONS.sympathy_share:
+        resonance = strings.sympathy(rng, voicing.tuning, rate=RATE) * np.linalg.norm(response)
+        augment.add(response, resonance * augment.gain(rng.uniform(*CONDITIONS.sympathy_decibels)), 0)
+    # The equaliser rings before the direct sound too, so everything is delayed by a frame for the time being.
+    depth = rng.uniform(*CONDITIONS.equaliser_depth)
+    response = np.pad(response, (HOP, 0))
+    response = acoustics.equalise(rng, response, rate=RATE, depth=depth, band_limit=CONDITIONS.band_limit_share)
+    return acoustics.reverberate(np.pad(sound, (0, HOP)), response)[HOP:]
 
 
-def recorded(rng: Generator, sound: np.ndarray, score: np.ndarray, noises: noise.Sources) -> Take:
-    """With a recorder's hiss, and now and then through a phone or cut into clips."""
-    held = np.zeros(LENGTH, bool)
-    for start, end in (score[:, [START, END]] * RATE).clip(0).astype(int):
-        held[start:end] = True
-    during = held if held.any() else slice(None)
-    if held.any() and rng.random() < 0.8:
-        sound = augment.with_noise(sound, noise.hiss(rng, LENGTH, RATE), snr=rng.uniform(25, 65), during=during)
-    if (
-        on_phone := held.any() and rng.random() < 0.15
-    ):  # which works on piano and noise together, so none is added later
-        background = noise.background(rng, noises, LENGTH, rate=RATE)
-        sound = augment.phone(rng, augment.with_noise(sound, background, snr=_snr(rng) + 8, during=during), rate=RATE)
-    sound = sound * (32767 / (np.abs(sound).max() + 1e-12))
-    level = augment.rms(sound[during]) if held.any() else 1000
-    spans = (
-        _clips(rng, score)
-        if rng.random() < 0.15
-        else [(0, LENGTH - augment.pick(rng, [0, int(rng.integers(8 * HOP))]))]
-    )
-    kept, parts = np.zeros(LENGTH, np.int16), []
-    for start, end in spans:
-        kept[start:end] = sound[start:end]
-        parts.append(_heard_in(score, start / RATE, end / RATE))
-    return Take(kept, level, [] if on_phone else spans, targets(np.concatenate(parts)))
+def _nearly_all(rng: Generator) -> slice:
+    early = int(rng.integers(CONDITIONS.early_end_frames * HOP))
+    return slice(0, LENGTH - augment.pick(rng, [0, early]))
 
 
-def _in_room(rng: Generator, sound: np.ndarray, voicing: Voicing, material: Material) -> np.ndarray:
-    response = np.zeros(2 * RATE, np.float32)
-    augment.add(
-        response, augment.room_response(rng, material.rooms, rate=RATE) if rng.random() < 0.8 else np.ones(1), 0
-    )
-    if rng.random() < 0.35:
-        resonance = strings.sympathy(rng, voicing.tuning, rate=RATE)
-        augment.add(response, resonance * np.linalg.norm(response) * augment.gain(rng.uniform(-30, -14)), 0)
-    response = augment.equalise(rng, np.pad(response, (HOP, 0)), rate=RATE, depth=rng.uniform(1, 4.5), band_limit=0.2)
-    return augment.reverberate(np.pad(sound, (0, HOP)), response)[HOP:]
-
-
-def _clips(rng: Generator, score: np.ndarray) -> list[tuple[int, int]]:
-    """Parts of a take that start and stop abruptly, many of them on an attack."""
-    spans, time = [], 0.0
-    while time < LENGTH / RATE:
-        attacks = score[score[:, START] >= time, START]
-        start = max(0, attacks[0] + rng.uniform(-0.02, 0.015)) if len(attacks) and rng.random() < 0.6 else time + 0.1
-        end = start + augment.log_uniform(rng, 0.08, 0.5) if rng.random() < 0.4 else start + rng.uniform(1, 4)
-        spans.append((int(start * RATE), int(end * RATE)))
-        time = end + rng.uniform(0.2, 0.6)
+def _clips(rng: Generator, notes: np.ndarray) -> list[slice]:
+    spans = []
+    time = 0.0
+    while time < SECONDS:
+        attacks = notes[notes[:, START] >= time, START]
+        if len(attacks) and rng.random() < CUTS.on_attack_share:
+            start = max(0, attacks[0] + rng.uniform(*CUTS.from_attack))
+        else:
+            start = time + CUTS.otherwise_after
+        is_short = rng.random() < CUTS.short_share
+        end = start + (augment.log_uniform(rng, *CUTS.short) if is_short else rng.uniform(*CUTS.long))
+        spans.append(slice(int(start * RATE), int(end * RATE)))
+        time = end + rng.uniform(*CUTS.gap)
     return spans
 
 
-def _heard_in(score: np.ndarray, start: float, end: float) -> np.ndarray:
-    part = score[(score[:, START] > start - _LATE_START) & (score[:, START] < end - 0.02)]
-    part[:, START] = np.maximum(part[:, START], start)
-    part[:, END] = part[:, END].clip(part[:, START], end)
-    return part
+def _heard_in(notes: np.ndarray, span: slice) -> np.ndarray:
+    start = span.start / RATE
+    end = span.stop / RATE
+    heard = notes[(notes[:, START] > start - CUTS.latest_start) & (notes[:, START] < end - CUTS.earliest_end)]
+    heard[:, START] = np.maximum(heard[:, START], start)
+    heard[:, END] = heard[:, END].clip(heard[:, START], end)
+    return heard

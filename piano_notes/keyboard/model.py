@@ -8,20 +8,27 @@ from typing import Any
 
 import numpy as np
 
+from piano_notes.frames import DELAY, HOP, STEP
 from piano_notes.keyboard import front_end
-from piano_notes.keyboard.timing import DELAY, HOP, STEP
-from shared.backend import keras, layers, ops
-from shared.layers import Combs, TimeConv, residual
+from piano_notes.keyboard.front_end import SEMITONES
+from piano_notes.keyboard.targets import CHANNELS, ONSET, SOUNDING, VELOCITY
 from shared.pitch import KEYS
-from shared.spectrogram import SEMITONES
+from shared.training.backend import keras, layers, ops
+from shared.training.layers import Combs, TimeConv, residual
 
 # Where a key reads the spectrogram, as (first, spacing, count) in semitones from it: its first twelve partials and
 # some higher ones, and the notes that it could be a partial of.
 PARTIALS = ((-24, 12, 7), (7, 12, 4), (28, 6, 4), (38, 4, 2), (-19, 64, 2))
 RELATED_KEYS = (-36, -31, -28, -24, -19, -12, -12, -7, -5, -2, -1, 1, 2, 12, 19, 24)
-LIVE_CHANNELS, LIVE_DILATIONS = 64, (1, 3, 2)
-FILE_CHANNELS, FILE_DILATIONS = 80, (1, 2, 4, 2, 1)
+NEIGHBOURS = ((-1, 1, 3),)
+LIVE_CHANNELS = 64
+LIVE_DILATIONS = (1, 3, 2)
+FILE_CHANNELS = 80
+FILE_DILATIONS = (1, 2, 4, 2, 1)
 STRIDE = 2  # steps of the live stage in one of the file stage
+_INTERVAL_GAIN = 0.3  # which slows the learning of the intervals' weights
+_FIRST_OUTPUTS = np.array([-5.0, -3.0, 0.5], "float32")  # before training: onsets are rare, and a key seldom sounds
+_MIDDLE_BIN = slice(1, 2)  # the channel that has a semitone's own pitch through the long window
 _LIVE_REACH = front_end.REACH + 2 * STEP * sum(LIVE_DILATIONS)
 _FILE_REACH = STRIDE * STEP * sum(FILE_DILATIONS)
 # Frames before and after that can change an output. Each is a whole number of its stage's steps.
@@ -40,7 +47,7 @@ class KeyMix(layers.Layer):
 
     def call(self, x: Any) -> Any:
         intervals = (KEYS - 1 + np.arange(KEYS)[:, None] - np.arange(KEYS)).astype("int32")
-        matrices = ops.take(ops.transpose(self.start + 0.3 * self.weight), intervals, axis=1)
+        matrices = ops.take(ops.transpose(self.start + _INTERVAL_GAIN * self.weight), intervals, axis=1)
         return ops.transpose(ops.matmul(ops.transpose(x, (0, 3, 1, 2)), matrices), (0, 2, 3, 1))
 
 
@@ -59,7 +66,8 @@ class WholeSteps(layers.Layer):
         return shape[0], None
 
     def call(self, waveform: Any) -> Any:
-        length, step = ops.shape(waveform)[1], self.frames * HOP
+        length = ops.shape(waveform)[1]
+        step = self.frames * HOP
         whole = (length + DELAY * HOP + step - 1) // step * step
         return ops.pad(waveform, ((0, 0), (0, DELAY * HOP + step)))[:, :whole]
 
@@ -87,8 +95,9 @@ class Frames(layers.Layer):
 def network() -> keras.Model:
     """Features to the logits of each stage, (batch, frames, 88, 3): onset, sounding, and velocity."""
     features = keras.Input((None, SEMITONES, front_end.CHANNELS))
-    x = layers.ReLU()(Combs(32, [(-1, 1, 3)], SEMITONES)(features))
-    x = layers.ReLU()(Combs(LIVE_CHANNELS, PARTIALS, KEYS)(TimeConv(16)(x)))
+    x = layers.ReLU()(Combs(units=32, combs=NEIGHBOURS, keys=SEMITONES)(features))
+    x = TimeConv(units=16)(x)
+    x = layers.ReLU()(Combs(units=LIVE_CHANNELS, combs=PARTIALS, keys=KEYS)(x))
     x = _blocks(x, LIVE_DILATIONS, causal=True)
     live = _head(x, STEP, "live")
     x = TimeConv(FILE_CHANNELS, taps=STRIDE, stride=STRIDE)(x)
@@ -100,39 +109,45 @@ def _blocks(x: Any, dilations: Sequence[int], *, causal: bool) -> Any:
     x = residual(x, dilations[0], causal=causal)
     for dilation in dilations[1:]:
         others = KeyMix()(layers.ReLU()(TimeConv(len(RELATED_KEYS))(x)))
-        x = residual(x + TimeConv(x.shape[-1], gain=0.3)(others), dilation, causal=causal)
+        x = x + TimeConv(x.shape[-1], gain=0.3)(others)
+        x = residual(x, dilation, causal=causal)
     return x
 
 
 def _head(x: Any, frames: int, stage: str) -> Any:
-    x = TimeConv(3 * frames, gain=0.1, name=f"{stage}_head")(layers.ReLU()(x))
-    return Frames(3)(x) + np.array([-5.0, -3.0, 0.5], "float32")
+    x = TimeConv(len(CHANNELS) * frames, gain=0.1, name=f"{stage}_head")(layers.ReLU()(x))
+    return Frames(len(CHANNELS))(x) + _FIRST_OUTPUTS
 
 
-def _heard(network: keras.Model, frames: int) -> tuple[Any, dict[str, Any], Any, Any]:
+def _stages(network: keras.Model, frames: int) -> tuple[Any, dict[str, Any], Any, Any]:
     """An input, and by frame each stage's logits, the level (..., 1, 1) and the spectrum (..., 88, 1)."""
     waveform = keras.Input((None,), name="waveform")
     features, level = front_end.CausalSpectrogram()(WholeSteps(frames)(waveform))
-    level, spectrum = ops.expand_dims(ops.expand_dims(level, -1), -1), features[:, :, :KEYS, 1:2]
-    return waveform, network(features), *(Frames(1)(ops.concatenate([x] * STEP, -1)) for x in (level, spectrum))
+    level = ops.expand_dims(ops.expand_dims(level, -1), -1)
+    spectrum = features[:, :, :KEYS, _MIDDLE_BIN]
+    return waveform, network(features), _each_frame(level), _each_frame(spectrum)
+
+
+def _each_frame(steps: Any) -> Any:
+    return Frames(1)(ops.concatenate([steps] * STEP, -1))
 
 
 def for_training(network: keras.Model) -> keras.Model:
     """Waveform to each stage's logits, with the level as a fourth value."""
-    waveform, logits, level, spectrum = _heard(network, STRIDE * STEP)
+    waveform, logits, level, spectrum = _stages(network, STRIDE * STEP)
     level = level + ops.zeros_like(spectrum)
-    return keras.Model(waveform, {s: layers.Concatenate(name=s)([x, level]) for s, x in logits.items()})
+    return keras.Model(waveform, {stage: layers.Concatenate(name=stage)([x, level]) for stage, x in logits.items()})
 
 
 def from_waveform(network: keras.Model, stage: str) -> keras.Model:
     """The model that is exported. See docs/models/keyboard.md for its outputs."""
     if stage == "live":
         network = keras.Model(network.input, {stage: network.output[stage]}, name=network.name)
-    waveform, logits, level, spectrum = _heard(network, STEP if stage == "live" else STRIDE * STEP)
+    waveform, logits, level, spectrum = _stages(network, STEP if stage == "live" else STRIDE * STEP)
     outputs = {
-        "onset": ops.sigmoid(logits[stage][:, :, :, 0]),
-        "sounding": ops.sigmoid(logits[stage][:, :, :, 1]),
-        "velocity": logits[stage][:, :, :, 2],
+        "onset": ops.sigmoid(logits[stage][:, :, :, ONSET]),
+        "sounding": ops.sigmoid(logits[stage][:, :, :, SOUNDING]),
+        "velocity": logits[stage][:, :, :, VELOCITY],
         "level": level[:, :, 0, 0],
         "spectrum": spectrum[:, :, :, 0],
     }

@@ -1,123 +1,153 @@
-"""Play a score on a sampled piano."""
+"""Play notes, as in `piano_notes.note_arrays`, on a sampled piano."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from piano_notes.pairs import END, KEY, START, VELOCITY
-from shared.augment import add, gain, log_uniform, transpose
-from shared.corpus import Sample
-from shared.pitch import HIGHEST_KEY, frequency
+from piano_notes.keyboard.tuning import stretch_curve
+from piano_notes.keyboard.voicing import Voicing
+from piano_notes.note_arrays import END, KEY, START, VELOCITY
+from piano_notes.notes import MAX_VELOCITY
+from shared.data.augment import Range, add, gain, transpose
+from shared.data.corpus import Sample
+from shared.pitch import HIGHEST_KEY, MIDDLE_C, OCTAVE, frequency
 
 LAYER_VELOCITY = {"pp": 25, "p": 45, "mp": 60, "mf": 75, "f": 95, "ff": 115}
-_FIRST_UNDAMPED_KEY = 90
-_FIRST_STRAY_KEY = 99
-_ATTACK = 0.005  # seconds into a sample
-_FADE = 0.04
 
 
 @dataclass(frozen=True)
-class Voicing:
-    """How a piano differs from its samples. The defaults leave it as recorded."""
+class Action:
+    """What every piano's hammers and dampers do. The numbers are rough physics. Times are in seconds."""
 
-    tuning: float = 0.0  # semitones
-    stretch: float = 0.0  # semitones of extra tuning at the ends of the keyboard
-    size: float = 0.0  # take each key's sample from this many keys higher, as if the piano were smaller
-    irregularity: float = 0.0  # 0 to 1: how much keys differ in tuning, level and colour
-    unison: float = 0.0  # semitones between the strings of one key
-    decay: float = 0.0  # extra decay, 1/s
-    damping: float = 0.05  # time constant of a damper at middle C, s
-    dynamics: float = 36.0  # dB per decade of velocity
-    tilt: float = 0.0  # dB per octave
-    thump: float = 0.0  # action noise, relative to the note
+    attack_at: float = 0.005  # into a sample
+    restrike_fade: float = 0.04  # a hammer stops a ringing string much faster than a damper does
+    damper_delay: float = 0.02
+    keys_per_halving: float = 40  # of a damper's time constant
+    first_undamped_key: int = 90
+    undamped_decay: float = 0.4  # as a time constant
+    time_constants_kept: float = 6
+    duller_from: float = 12  # velocity below the sample's, from which a note is low-passed
+    brightest_corner: float = 4000  # Hz
+    velocity_per_octave: float = 18  # of that corner
+    thump_seconds: float = 0.05
+    thump_decay: float = 90  # per second
+    thump_amplitude: float = 0.1
+    return_thump: Range = (0, 0.4)  # as the key comes back up, beside the first
+    second_string: float = 0.6  # its amplitude, where the unison is off
 
-    @classmethod
-    def random(cls, rng: Generator) -> "Voicing":
-        return cls(
-            tuning=rng.uniform(-0.37, 0.28) if rng.random() < 0.35 else rng.normal(0.02, 0.05),
-            stretch=rng.uniform(-0.12, 0.1),
-            size=rng.normal(0, 2),
-            irregularity=rng.random(),
-            unison=rng.uniform(0.01, 0.1) * (rng.random() < 0.15),
-            decay=rng.uniform(-0.25, 0.7),
-            damping=log_uniform(rng, 0.02, 0.12 if rng.random() < 0.85 else 0.22),
-            dynamics=rng.uniform(26, 44),
-            tilt=rng.normal(-0.3, 1.0),
-            thump=log_uniform(rng, 0.01, 0.25) * (rng.random() < 0.4),
-        )
+
+@dataclass(frozen=True)
+class Irregularity:
+    """How far keys differ at an irregularity of 1."""
+
+    semitones: float = 0.04  # as a standard deviation
+    top_key_semitones: float = 0.5  # it is often far sharp, with no key above to be taken for
+    decibels: float = 2
+    echo: Range = (-0.6, 0.6)  # which gives a key's partials a balance of their own
+    shortest_echo: int = 3  # samples
+    longest_echo: float = 1 / 150  # seconds
+    # A sample that is so far off in key or in velocity counts as much as the random part of the choice.
+    keys: float = 1.5
+    velocity: float = 18
+
+
+ACTION = Action()
+IRREGULARITY = Irregularity()
 
 
 class Piano:
-    """One piano's samples, at any set of keys and dynamics."""
+    """One piano's samples, at any set of keys and dynamics, and at ``rate`` Hz."""
 
     def __init__(self, samples: Sequence[Sample], *, rate: int) -> None:
-        self.samples, self.rate = samples, rate
-        self.keys = np.array([sample.midi for sample in samples])
-        self.velocities = np.array([LAYER_VELOCITY.get(sample.dynamic, 75) for sample in samples])
-        self.fade = np.linspace(1, 0, int(_FADE * rate), dtype=np.float32)
-        self.knock = np.exp(np.arange(rate // 20, dtype=np.float32) * (-90 / rate))
+        self.samples = samples
+        self.rate = rate
+        self._keys = np.array([sample.midi for sample in samples])
+        self._velocities = np.array([LAYER_VELOCITY.get(sample.dynamic, LAYER_VELOCITY["mf"]) for sample in samples])
+        self._fade = np.linspace(1, 0, int(ACTION.restrike_fade * rate), dtype=np.float32)
+        self._thump = ACTION.thump_amplitude * self._decay(int(ACTION.thump_seconds * rate), ACTION.thump_decay)
 
-    def play(self, rng: Generator, score: np.ndarray, length: int, voicing: Voicing) -> tuple[np.ndarray, np.ndarray]:
-        """The dry sound, shape (length,), and the score with each note ending no later than its sample."""
-        sound, heard = np.zeros(length, np.float32), score.copy()
-        for key in np.unique(score[score[:, START] < length / self.rate, KEY]):
-            rows = np.flatnonzero(score[:, KEY] == key)
-            heard[rows, END] = self._play_key(rng, sound, score[rows], voicing)
+    def play(self, rng: Generator, notes: np.ndarray, length: int, voicing: Voicing) -> tuple[np.ndarray, np.ndarray]:
+        """The dry sound, shape (length,), and the notes with each ending no later than its sample."""
+        sound = np.zeros(length, np.float32)
+        heard = notes.copy()
+        for key in np.unique(notes[notes[:, START] < length / self.rate, KEY]):
+            rows = np.flatnonzero(notes[:, KEY] == key)
+            heard[rows, END] = self._play_key(rng, sound, notes[rows], voicing)
         return sound, heard
 
     def _play_key(self, rng: Generator, sound: np.ndarray, notes: np.ndarray, voicing: Voicing) -> np.ndarray:
-        key, rate, rough = notes[0, KEY], self.rate, voicing.irregularity
-        pitch = key + voicing.tuning + voicing.stretch * ((key - 64) / 44) ** 3 + rng.normal(0, 0.04 * rough)
-        pitch += 0.5 * rough * (key == HIGHEST_KEY)  # often far sharp, with no key above to be taken for
-        damping = voicing.damping * 2 ** ((60 - key) / 40) if key < _FIRST_UNDAMPED_KEY else 0.4
+        """Add one key's notes to the sound. Returns when each ends."""
+        key = notes[0, KEY]
+        roughness = voicing.irregularity
+        pitch = key + voicing.tuning + voicing.stretch * stretch_curve(key)
+        pitch += rng.normal(0, IRREGULARITY.semitones * roughness)
+        if key == HIGHEST_KEY:
+            pitch += IRREGULARITY.top_key_semitones * roughness
+        decibels = voicing.tilt * (key - MIDDLE_C) / OCTAVE + rng.normal(0, IRREGULARITY.decibels * roughness)
+        damping = _damping(key, voicing)
         held = notes[:, END] - notes[:, START]
-        # A hammer stops a ringing string much faster than a damper does.
-        lengths = np.minimum(held + 6 * damping, np.append(np.diff(notes[:, START]), np.inf) + _FADE)
-        level = voicing.tilt * (key - 60) / 12 + rng.normal(0, 2 * rough)
+        until_restruck = np.append(np.diff(notes[:, START]), np.inf) + ACTION.restrike_fade
+        seconds = np.minimum(held + ACTION.time_constants_kept * damping, until_restruck)
 
-        cost = np.abs(self.keys - key - voicing.size) / 1.5 + rng.random(len(self.keys)) * rough
-        chosen = (cost + np.abs(self.velocities - notes[:, VELOCITY, None]) / 18).argmin(axis=1)
-        echo, delay = rng.uniform(-0.6, 0.6) * rough, int(rng.integers(3, rate // 150))
+        chosen = self._choose_samples(rng, notes, voicing)
+        echo = rng.uniform(*IRREGULARITY.echo) * roughness
+        delay = int(rng.integers(IRREGULARITY.shortest_echo, int(IRREGULARITY.longest_echo * self.rate)))
         strings = {}
         for index in np.unique(chosen):
-            sample, size = self.samples[index], int(lengths[chosen == index].max() * rate)
-            string = transpose(sample.sound, pitch - sample.midi, length=size)
-            if voicing.unison:
-                add(string, 0.6 * transpose(sample.sound, pitch - sample.midi + voicing.unison, length=size), 0)
-            add(string, echo * string, delay)  # gives this key's partials a balance of their own
-            strings[index] = string * np.exp(np.arange(len(string), dtype=np.float32) * float(-voicing.decay / rate))
+            string = self._string(index, pitch, int(seconds[chosen == index].max() * self.rate), voicing)
+            add(string, echo * string, delay)
+            strings[index] = string * self._decay(len(string), voicing.decay)
 
-        for (start, _, _, velocity), index, hold, seconds in zip(notes, chosen, held, lengths, strict=True):
-            note = strings[index][: max(1, int(seconds * rate))].copy()
-            softer = self.velocities[index] - velocity
-            if softer > 12:  # a soft blow is duller than the nearest sample
-                corner = max(440 * 2 ** ((key - 57) / 12), 4000 * 2 ** (-softer / 18))
-                pole = np.exp(-2 * np.pi * corner / rate)
-                note = signal.lfilter(np.array([1 - pole], np.float32), np.array([1, -pole], np.float32), note)
-            release = note[int((hold + 0.02) * rate) :]
-            release *= np.exp(np.arange(len(release), dtype=np.float32) * float(-1 / damping / rate))
-            note[-len(self.fade) :] *= self.fade[-len(note) :]
+        for (start, _, _, velocity), index, hold, lasts in zip(notes, chosen, held, seconds, strict=True):
+            note = strings[index][: max(1, int(lasts * self.rate))].copy()
+            note = self._dulled(note, key, softer_by=self._velocities[index] - velocity)
+            damped_from = int((hold + ACTION.damper_delay) * self.rate)
+            note[damped_from:] *= self._decay(len(note[damped_from:]), 1 / damping)
+            note[-len(self._fade) :] *= self._fade[-len(note) :]
             if voicing.thump:
-                knock = np.cumsum(rng.standard_normal(len(self.knock), np.float32)) * self.knock * (voicing.thump / 10)
-                add(note, knock, int(_ATTACK * rate))
-                add(note, knock * rng.uniform(0, 0.4), int((hold + 0.02) * rate))  # the key comes back up
-            loudness = gain(level + voicing.dynamics * np.log10(velocity / 127))
-            add(sound, note * loudness, int((start - _ATTACK) * rate))
-        return notes[:, START] + np.minimum(held, [len(strings[index]) / rate for index in chosen])
+                thump = np.cumsum(rng.standard_normal(len(self._thump), np.float32)) * self._thump * voicing.thump
+                add(note, thump, int(ACTION.attack_at * self.rate))
+                add(note, thump * rng.uniform(*ACTION.return_thump), damped_from)
+            loudness = gain(decibels + voicing.dynamics * np.log10(velocity / MAX_VELOCITY))
+            add(sound, note * loudness, int((start - ACTION.attack_at) * self.rate))
+        return notes[:, START] + np.minimum(held, [len(strings[index]) / self.rate for index in chosen])
+
+    def _choose_samples(self, rng: Generator, notes: np.ndarray, voicing: Voicing) -> np.ndarray:
+        """For each of one key's notes, the number of a sample that is near it in key and in velocity."""
+        cost = np.abs(self._keys - notes[0, KEY] - voicing.size) / IRREGULARITY.keys
+        cost += rng.random(len(self._keys)) * voicing.irregularity
+        return (cost + np.abs(self._velocities - notes[:, VELOCITY, None]) / IRREGULARITY.velocity).argmin(axis=1)
+
+    def _string(self, index: int, pitch: float, length: int, voicing: Voicing) -> np.ndarray:
+        sample = self.samples[index]
+        string = transpose(sample.sound, pitch - sample.midi, length=length)
+        if voicing.unison:
+            second = transpose(sample.sound, pitch - sample.midi + voicing.unison, length=length)
+            add(string, ACTION.second_string * second, 0)
+        return string
+
+    def _dulled(self, note: np.ndarray, key: float, *, softer_by: float) -> np.ndarray:
+        """A soft blow is duller than the nearest sample."""
+        if softer_by <= ACTION.duller_from:
+            return note
+        corner = ACTION.brightest_corner * 2 ** (-softer_by / ACTION.velocity_per_octave)
+        corner = max(corner, float(frequency(key + OCTAVE)))
+        pole = np.exp(-2 * np.pi * corner / self.rate)
+        return signal.lfilter(np.array([1 - pole], np.float32), np.array([1, -pole], np.float32), note)
+
+    def _decay(self, length: int, per_second: float) -> np.ndarray:
+        return np.exp(np.arange(length, dtype=np.float32) * float(-per_second / self.rate))
 
 
-def retuned(sample: Sample, *, rate: int) -> Sample:
-    """Bring a top note near the usual stretch. Some are most of a semitone off, and would teach the wrong key."""
-    if sample.midi < _FIRST_STRAY_KEY:
-        return sample
-    spectrum, offsets = np.abs(np.fft.rfft(sample.sound[: rate // 3], rate)), np.arange(-1.2, 1.2, 0.02)
-    offset = offsets[spectrum[np.rint(frequency(sample.midi + offsets)).astype(int)].argmax()]
-    error = offset - 0.3 * ((sample.midi - 64) / 44) ** 3
-    return replace(sample, sound=transpose(sample.sound, np.clip(error, -0.12, 0.12) - error))
+def _damping(key: float, voicing: Voicing) -> float:
+    """The time constant of a key's sound after its release, in seconds."""
+    if key >= ACTION.first_undamped_key:
+        return ACTION.undamped_decay
+    return voicing.damping * 2 ** ((MIDDLE_C - key) / ACTION.keys_per_halving)
 
 
 def pianos(samples: Iterable[Sample], *, rate: int) -> dict[str, Piano]:

@@ -1,52 +1,177 @@
-"""Pianos made up from the physics of strings. Six recorded pianos are too few to show what all pianos share."""
+"""Pianos made up from the physics of strings. Six recorded pianos are too few to show what all pianos share.
+
+The numbers are rough physics, in ranges that are wide enough for anything from a spinet to a concert grand.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
 from piano_notes.keyboard.sampler import LAYER_VELOCITY, Piano
-from shared.augment import add, gain, log_uniform, rms
-from shared.corpus import Sample, trim_note
-from shared.noise import hiss, ringing
-from shared.pitch import HIGHEST_KEY, LOWEST_KEY, frequency
+from piano_notes.keyboard.tuning import stretch_curve
+from shared.data.augment import Range, add, gain, log_uniform, rms
+from shared.data.corpus import Sample, trim_note
+from shared.data.oscillators import hiss, ringing
+from shared.pitch import HIGHEST_KEY, LOWEST_KEY, MIDDLE_C, frequency
+
+_KEY_SPACING = 3
+_SECONDS = 4
+_LEAD_SECONDS = 0.01
+
+
+@dataclass(frozen=True)
+class Design:
+    """One piano."""
+
+    bass_stiffness: float  # the inharmonicity of A0's wound strings,
+    treble_stiffness: float  # and of plain ones at middle C
+    strike_point: float  # as a share of the string
+    hardness: float  # of the hammers, as a factor on their corner frequency
+    slope: float  # the power of a partial's number by which it is weaker
+    lowest_mode: float  # Hz, below which the soundboard hardly radiates
+    sustain: float  # a factor on every decay time
+    stretch: float  # semitones
+    unison: float  # the spread of one key's strings, as a share of the frequency
+    knock: float  # beside the note
+    board: np.ndarray  # the soundboard's gain in dB, evenly over the octaves from 25 Hz
+
+    @classmethod
+    def draw(cls, rng: Generator) -> "Design":
+        return cls(
+            bass_stiffness=log_uniform(rng, low=4e-5, high=5e-4),
+            treble_stiffness=log_uniform(rng, low=2.2e-4, high=5e-4),
+            strike_point=rng.uniform(low=0.11, high=0.14),
+            hardness=log_uniform(rng, low=0.6, high=1.7),
+            slope=rng.uniform(low=0.3, high=1.0),
+            lowest_mode=log_uniform(rng, low=50, high=170),
+            sustain=log_uniform(rng, low=0.6, high=1.6),
+            stretch=rng.uniform(low=0.08, high=0.35),
+            unison=log_uniform(rng, low=1e-4, high=1e-3),
+            knock=log_uniform(rng, low=0.03, high=0.2),
+            board=rng.normal(0, scale=rng.uniform(low=3, high=7), size=160),
+        )
+
+
+@dataclass(frozen=True)
+class Strings:
+    partials: int = 70
+    highest_share: float = 0.48  # of the sample rate
+    # Keys over which each stiffness changes by a factor of e.
+    bass_keys: float = 16
+    treble_keys: float = 12.5
+    strike_spread: Range = (0.95, 1.05)
+    at_a_node: float = 0.05  # what is left of a partial that has a node at the hammer
+    board_from: float = 25  # Hz
+    board_order: int = 6  # the power of frequency by which the bass falls away
+    # A partial's decay per second is the least, and 1 more at each of two frequencies: in proportion, and squared.
+    least_decay: float = 0.35
+    linear_decay_hertz: float = 700
+    squared_decay_hertz: float = 2500
+    keys_per_doubling: float = 30  # of the decay, and of the hammer's corner
+    # A prompt sound that dies quickly, and two slower, slightly mistuned ones that beat.
+    decays: tuple[float, ...] = (2.5, 0.8, 0.35)
+    amplitudes: tuple[float, ...] = (1, 0.4, 0.15)
+    decay_spread: float = 0.4  # of its logarithm
+    amplitude_spread: float = 0.35
+    partial_mistuning: float = 1e-4
+    phases: Range = (0, 7)
+    phase_spread: float = 0.5
+
+
+@dataclass(frozen=True)
+class Hammers:
+    corner_hertz: float = 1100  # at middle C and mf
+    velocity_power: float = 1.2
+    order: float = 2.5  # the power of frequency by which the partials above that fall away
+    knock_length: float = 0.25  # seconds
+    knock_seconds: Range = (0.01, 0.04)
+    keys_per_decibel: float = 3.5  # by which the knock stands out more towards the top
+    rise_seconds: float = 0.003  # at middle C
+    keys_per_halving: float = 24  # of that
+
+
+@dataclass(frozen=True)
+class Sympathy:
+    keys: range = range(33, 100)
+    mistuning: float = 0.03  # semitones
+    partials: tuple[float, ...] = (1, 2.002, 3.006)
+    least_decay: float = 2  # per second
+    decay_hertz: float = 500  # at which it is 1 more
+    seconds: float = 1.5
+
+
+STRINGS = Strings()
+HAMMERS = Hammers()
+SYMPATHY = Sympathy()
 
 
 def made_up_piano(rng: Generator, *, rate: int) -> Piano:
-    """Anything from a spinet to a concert grand: stiff strings in unisons, a felt hammer and a soundboard."""
-    bass_stiffness, treble_stiffness = log_uniform(rng, 4e-5, 5e-4), log_uniform(rng, 2.2e-4, 5e-4)
-    strike, hardness, slope = rng.uniform(0.11, 0.14), log_uniform(rng, 0.6, 1.7), rng.uniform(0.3, 1.0)
-    lowest_mode, sustain, stretch = log_uniform(rng, 50, 170), log_uniform(rng, 0.6, 1.6), rng.uniform(0.08, 0.35)
-    unison, knock = log_uniform(rng, 1e-4, 1e-3), log_uniform(rng, 0.03, 0.2)
-    board_hertz, board = np.geomspace(25, rate / 2, 160), rng.normal(0, rng.uniform(3, 7), 160)
+    """Stiff strings in unisons, a felt hammer and a soundboard, sampled at every third key and three dynamics."""
+    design = Design.draw(rng)
+    keys = range(LOWEST_KEY, HIGHEST_KEY + 1, _KEY_SPACING)
+    return Piano([sample for key in keys for sample in _samples(rng, design, key, rate)], rate=rate)
+
+
+def _samples(rng: Generator, design: Design, key: int, rate: int) -> list[Sample]:
+    numbers, hertz = _partials(design, key, rate)
+    strengths = _strengths(rng, design, numbers, hertz, rate)
+    shape = len(STRINGS.decays), len(numbers)
+    register = 2 ** ((key - MIDDLE_C) / STRINGS.keys_per_doubling)
+
+    decay = STRINGS.least_decay + hertz / STRINGS.linear_decay_hertz + (hertz / STRINGS.squared_decay_hertz) ** 2
+    decay = np.outer(STRINGS.decays, decay * register / design.sustain) * rng.lognormal(0, STRINGS.decay_spread, shape)
+    mistuning = rng.normal(0, design.unison, (shape[0], 1)) + rng.normal(0, STRINGS.partial_mistuning, shape)
+    amplitudes = np.outer(STRINGS.amplitudes, strengths) * rng.lognormal(0, STRINGS.amplitude_spread, shape)
+    phases = rng.uniform(*STRINGS.phases, len(numbers)) + rng.normal(0, STRINGS.phase_spread, shape)
+    frequencies = hertz * (1 + mistuning)
+
     samples = []
-    for key in range(LOWEST_KEY, HIGHEST_KEY + 1, 3):
-        stiffness = bass_stiffness * np.exp((21 - key) / 16) + treble_stiffness * np.exp((key - 60) / 12.5)
-        pitch, order = float(frequency(key + stretch * ((key - 64) / 44) ** 3)), np.arange(1, 71)
-        hertz = pitch * order * np.sqrt((1 + stiffness * order**2) / (1 + stiffness))
-        order, hertz = order[hertz < 0.48 * rate], hertz[hertz < 0.48 * rate]
-        shape = (np.abs(np.sin(np.pi * order * strike * rng.uniform(0.95, 1.05))) + 0.05) / order**slope
-        shape *= 10 ** (np.interp(hertz, board_hertz, board) / 20) / np.sqrt(1 + (lowest_mode / hertz) ** 6)
-        decay = (0.35 + hertz / 700 + (hertz / 2500) ** 2) * 2 ** ((key - 60) / 30) / sustain
-        # A prompt sound that dies quickly, and two slower, slightly mistuned ones that beat.
-        decay = decay * np.array([[2.5], [0.8], [0.35]]) * rng.lognormal(0, 0.4, (3, len(order)))
-        mistuned = hertz * (1 + rng.normal(0, unison, (3, 1)) + rng.normal(0, 1e-4, decay.shape))
-        shares = np.array([[1], [0.4], [0.15]]) * rng.lognormal(0, 0.35, decay.shape)
-        phases = np.exp(1j * (rng.uniform(0, 7, len(order)) + rng.normal(0, 0.5, decay.shape)))
-        for dynamic in ("p", "mf", "ff"):
-            corner = hardness * 1100 * 2 ** ((key - 60) / 30) * (LAYER_VELOCITY[dynamic] / 75) ** 1.2
-            weights = shape / (1 + (hertz / corner) ** 2.5) * shares * phases
-            sound = ringing(mistuned.ravel(), decay.ravel(), weights.ravel(), 4 * rate, rate)
-            time = np.arange(rate // 4) / rate
-            thump = hiss(rng, len(time), rate) * np.exp(-time / rng.uniform(0.01, 0.04))
-            add(sound, thump * knock * gain((key - 60) / 3.5) * rms(sound[: len(time)]), 0)
-            rise = int(rate * 0.003 * 2 ** ((60 - key) / 24))
-            sound[:rise] *= np.linspace(0, 1, rise)
-            samples.append(Sample(trim_note(np.pad(sound, (rate // 100, 0)), rate=rate), "", "Piano", key, dynamic))
-    return Piano(samples, rate=rate)
+    for dynamic in ("p", "mf", "ff"):
+        force = (LAYER_VELOCITY[dynamic] / LAYER_VELOCITY["mf"]) ** HAMMERS.velocity_power
+        corner = HAMMERS.corner_hertz * design.hardness * register * force
+        weights = amplitudes / (1 + (hertz / corner) ** HAMMERS.order) * np.exp(1j * phases)
+        sound = ringing(frequencies.ravel(), decay.ravel(), weights.ravel(), _SECONDS * rate, rate)
+        _add_attack(rng, sound, design, key, rate)
+        sound = np.pad(sound, (int(_LEAD_SECONDS * rate), 0))
+        samples.append(Sample(trim_note(sound, rate=rate), "", "Piano", key, dynamic))
+    return samples
+
+
+def _partials(design: Design, key: int, rate: int) -> tuple[np.ndarray, np.ndarray]:
+    """Their numbers, and their frequencies, which a string's stiffness spreads apart."""
+    stiffness = design.bass_stiffness * np.exp((LOWEST_KEY - key) / STRINGS.bass_keys)
+    stiffness += design.treble_stiffness * np.exp((key - MIDDLE_C) / STRINGS.treble_keys)
+    fundamental = float(frequency(key + design.stretch * stretch_curve(key)))
+    numbers = np.arange(1, STRINGS.partials + 1)
+    hertz = fundamental * numbers * np.sqrt((1 + stiffness * numbers**2) / (1 + stiffness))
+    kept = hertz < STRINGS.highest_share * rate
+    return numbers[kept], hertz[kept]
+
+
+def _strengths(rng: Generator, design: Design, numbers: np.ndarray, hertz: np.ndarray, rate: int) -> np.ndarray:
+    """What the hammer's place and the soundboard leave of each partial."""
+    point = design.strike_point * rng.uniform(*STRINGS.strike_spread)
+    struck = (np.abs(np.sin(np.pi * numbers * point)) + STRINGS.at_a_node) / numbers**design.slope
+    board_hertz = np.geomspace(STRINGS.board_from, rate / 2, len(design.board))
+    board = 10 ** (np.interp(hertz, board_hertz, design.board) / 20)
+    return struck * board / np.sqrt(1 + (design.lowest_mode / hertz) ** STRINGS.board_order)
+
+
+def _add_attack(rng: Generator, sound: np.ndarray, design: Design, key: int, rate: int) -> None:
+    time = np.arange(int(HAMMERS.knock_length * rate)) / rate
+    knock = hiss(rng, len(time), rate) * np.exp(-time / rng.uniform(*HAMMERS.knock_seconds))
+    level = design.knock * gain((key - MIDDLE_C) / HAMMERS.keys_per_decibel) * rms(sound[: len(time)])
+    add(sound, knock * level, 0)
+    rise = int(rate * HAMMERS.rise_seconds * 2 ** ((MIDDLE_C - key) / HAMMERS.keys_per_halving))
+    sound[:rise] *= np.linspace(0, 1, rise)
 
 
 def sympathy(rng: Generator, tuning: float, *, rate: int) -> np.ndarray:
-    """How the other strings answer an impulse when the dampers are up, with an energy of 1."""
-    hertz = (frequency(np.arange(33, 100) + tuning + rng.normal(0, 0.03, 67))[:, None] * [1, 2.002, 3.006]).ravel()
-    weights = rng.standard_normal(len(hertz)) * (hertz < rate / 2)
-    sound = ringing(hertz, 2 + hertz / 500, weights, 3 * rate // 2, rate)
+    """How the other strings answer an impulse when the dampers are up, with an energy of 1. ``tuning`` is semitones."""
+    pitches = np.array(SYMPATHY.keys) + tuning + rng.normal(0, SYMPATHY.mistuning, len(SYMPATHY.keys))
+    hertz = np.outer(frequency(pitches), SYMPATHY.partials).ravel()
+    weights = np.where(hertz < rate / 2, rng.standard_normal(len(hertz)), 0)
+    decay = SYMPATHY.least_decay + hertz / SYMPATHY.decay_hertz
+    sound = ringing(hertz, decay, weights, int(SYMPATHY.seconds * rate), rate)
     return sound / np.linalg.norm(sound)

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+from piano_notes.clip_classes import KEYS
+from shared.data.index import Entry
+
+_FURTHEST_SAMPLE = 6  # semitones from a key
+
 
 @dataclass(frozen=True)
 class Clips:
@@ -34,6 +39,7 @@ class Experiment:
 
 
 LEARNING_RATES = {"adam": 1e-3, "sgd": 0.1}
+SGD_MOMENTUM = 0.9
 PRECISIONS = ("float32", "mixed_bfloat16")
 EXPERIMENTS = {
     experiment.name: experiment
@@ -48,3 +54,10 @@ EXPERIMENTS = {
 }
 QUICK_CLIPS = {"count": 70, "test_per_class": 1}
 QUICK = {"epochs": 2}
+
+
+def is_sampled(entry: Entry) -> bool:
+    """Whether a row of the index is a piano's note that is near enough to the seven keys to play them."""
+    if entry.kind != "note" or entry.label != "Piano":
+        return False
+    return KEYS["C"] - _FURTHEST_SAMPLE <= int(entry.midi) <= KEYS["B"] + _FURTHEST_SAMPLE

@@ -3,27 +3,28 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from piano_notes.clip_classes import CLIP_SECONDS, RATE
 from piano_notes.thesis import model
-from piano_notes.thesis.classes import CLIP_SECONDS, RATE
-from shared.backend import keras
-from shared.figures import layer_diagram
+from shared.training.backend import keras
+from shared.training.figures import layer_diagram
 
 _TOP = 8  # kHz shown
+_NYQUIST = RATE / 2 / 1000  # kHz
+_FLOOR = 10 ** (-70 / 20)  # beside the peak
 
 
 def spectrogram(clip: np.ndarray, *, title: str) -> Figure:
     """A clip's magnitudes, beside what the first convolution gets."""
     waveform = clip[None].astype("float32")
-    decibels = 20 * np.log10(np.asarray(model.Magnitudes()(waveform))[0, :, :, 0] + 1e-6)
+    magnitudes = np.asarray(model.Magnitudes()(waveform))[0, :, :, 0]
+    decibels = 20 * np.log10(np.maximum(magnitudes / magnitudes.max(), _FLOOR))
     panels = {
-        f"{title}: 1204 x 257 magnitudes (dB)": (decibels - decibels.max()).clip(-70),
+        f"{title}: 1204 x 257 magnitudes (dB)": decibels,
         "Resized to 128 x 128 and scaled": np.asarray(model.front_end()(waveform))[0, :, :, 0],
     }
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     for axes, (name, image) in zip(figure.subplots(1, 2), panels.items(), strict=True):
-        shown = axes.imshow(
-            image.T, origin="lower", aspect="auto", cmap="magma", extent=(0, CLIP_SECONDS, 0, RATE / 2000)
-        )
+        shown = axes.imshow(image.T, origin="lower", aspect="auto", cmap="magma", extent=(0, CLIP_SECONDS, 0, _NYQUIST))
         axes.set(title=name, xlabel="Time (s)", ylabel=f"Frequency (kHz, to {_TOP} of 22)", ylim=(0, _TOP))
         figure.colorbar(shown, ax=axes)
     return figure

@@ -4,14 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from piano_notes.thesis.classes import CLIP_SECONDS, RATE
-from shared.backend import keras, layers, ops
-from shared.fourier import hann_power
-from shared.layers import uncompiled
+from piano_notes.clip_classes import CLIP_SECONDS, RATE
+from shared.training.backend import keras, layers, ops
+from shared.training.fourier import hann_power
+from shared.training.layers import uncompiled
 
 SAMPLES = CLIP_SECONDS * RATE
-FRAME, STEP = 512, 256
-SIDE = 128
+FRAME = 512  # samples
+STEP = 256
+SIDE = 128  # of the image that the network gets
+_FRAME_FACTORS = (32, 16)
+# The thesis gives no scaling. This one was chosen on the validation clips of chords in rain.
+_BACKGROUND_DEVIATIONS = 3
+_COMPRESSION = 30
+_LEAST_PEAK = 1e-9
 
 
 def front_end() -> keras.Model:
@@ -20,15 +26,15 @@ def front_end() -> keras.Model:
 
 
 def network(classes: int, *, precision: str = "float32") -> keras.Model:
-    """The rest of Table 2, ending in logits."""
+    """The rest of Table 2: from those images to logits (batch, classes)."""
     image = x = keras.Input((SIDE, SIDE, 1))
-    x = layers.Conv2D(32, 3, activation="relu", dtype=precision)(x)
-    x = layers.Conv2D(64, 3, activation="relu", dtype=precision)(x)
+    x = layers.Conv2D(filters=32, kernel_size=3, activation="relu", dtype=precision)(x)
+    x = layers.Conv2D(filters=64, kernel_size=3, activation="relu", dtype=precision)(x)
     x = layers.MaxPooling2D(dtype=precision)(x)
-    x = layers.Dropout(0.25, dtype=precision)(x)
+    x = layers.Dropout(rate=0.25, dtype=precision)(x)
     x = layers.Flatten(dtype=precision)(x)
-    x = layers.Dense(128, activation="relu", dtype=precision)(x)
-    x = layers.Dropout(0.5, dtype=precision)(x)
+    x = layers.Dense(units=128, activation="relu", dtype=precision)(x)
+    x = layers.Dropout(rate=0.5, dtype=precision)(x)
     x = layers.Dense(classes)(x)
     return keras.Model(image, x, name="network")
 
@@ -36,7 +42,8 @@ def network(classes: int, *, precision: str = "float32") -> keras.Model:
 def from_waveform(network: keras.Model) -> keras.Model:
     """The model that is exported: waveform to ``probabilities`` (batch, classes)."""
     waveform = keras.Input((None,), name="waveform")
-    return keras.Model(waveform, {"probabilities": ops.softmax(uncompiled(network)(front_end()(waveform)))})
+    logits = uncompiled(network)(front_end()(waveform))
+    return keras.Model(waveform, {"probabilities": ops.softmax(logits)})
 
 
 @keras.saving.register_keras_serializable("tonesense")
@@ -45,11 +52,14 @@ class Magnitudes(layers.Layer):
 
     def call(self, waveform: Any) -> Any:
         missing = SAMPLES - ops.shape(waveform)[1]
-        waveform, count = ops.pad(waveform, ((0, 0), (missing // 2, missing - missing // 2))), SAMPLES // STEP
+        waveform = ops.pad(waveform, ((0, 0), (missing // 2, missing - missing // 2)))
+        count = SAMPLES // STEP
         steps = ops.reshape(waveform[:, : count * STEP], (-1, count, STEP))
-        power, bins = hann_power(ops.concatenate([steps[:, :-1], steps[:, 1:]], axis=-1), FRAME // 16, 16)
-        power = ops.take(power, np.unique(bins, return_index=True)[1], axis=1)
-        return ops.reshape(ops.sqrt(power) * (FRAME / 2), (-1, count - 1, FRAME // 2 + 1, 1))
+        frames = ops.concatenate([steps[:, :-1], steps[:, 1:]], axis=-1)
+        power, bins = hann_power(frames, *_FRAME_FACTORS)
+        _, in_order = np.unique(bins, return_index=True)
+        magnitudes = ops.sqrt(ops.take(power, in_order, axis=1)) * (FRAME / 2)
+        return ops.reshape(magnitudes, (-1, count - 1, FRAME // 2 + 1, 1))
 
 
 @keras.saving.register_keras_serializable("tonesense")
@@ -74,8 +84,9 @@ class Scaling(layers.Layer):
     def call(self, x: Any) -> Any:
         x = ops.transpose(x[..., 0], (0, 2, 1))
         x = x - self._median(x)
-        x = ops.relu(x - 3 * self._median(ops.abs(x)))
-        x = ops.log(1 + 30 * x / (ops.max(x, axis=(1, 2), keepdims=True) + 1e-9))
+        x = ops.relu(x - _BACKGROUND_DEVIATIONS * self._median(ops.abs(x)))
+        peak = ops.max(x, axis=(1, 2), keepdims=True) + _LEAST_PEAK
+        x = ops.log(1 + _COMPRESSION * x / peak)
         return ops.transpose(x, (0, 2, 1))[..., None]
 
     @staticmethod

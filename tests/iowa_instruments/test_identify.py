@@ -9,8 +9,8 @@ import soundfile
 
 from iowa_instruments import LABELS, Identification, identify
 from iowa_instruments.cli import main
+from shared.data.soundfont import samples, synthesise
 from shared.pitch import frequency
-from shared.soundfont import samples, synthesise
 
 RATE = 32_000
 SOUNDFONT = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")
@@ -18,10 +18,9 @@ needs_soundfont = pytest.mark.skipif(not SOUNDFONT.exists(), reason="needs fluid
 
 
 def play(label, notes, bends=()):
-    score, part = pretty_midi.PrettyMIDI(), pretty_midi.Instrument(LABELS[label].program)
+    part = pretty_midi.Instrument(LABELS[label].program)
     part.notes, part.pitch_bends = notes, list(bends)
-    score.instruments.append(part)
-    return synthesise(SOUNDFONT, score, rate=RATE)
+    return synthesise(SOUNDFONT, [part], rate=RATE)
 
 
 @pytest.mark.parametrize(("name", "instrument", "midi"), [("oboe", "Oboe", 74), ("cello", "Cello", 55)])

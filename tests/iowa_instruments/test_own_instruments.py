@@ -7,7 +7,7 @@ import soundfile
 
 from iowa_instruments import identify
 from iowa_instruments.cli import main
-from iowa_instruments.timbre import adapt
+from iowa_instruments.timbre import fine_tune
 from shared.pitch import frequency
 
 
@@ -26,8 +26,10 @@ def record(folder, label, keys):
 def test_new_labels_are_learnt_and_tested_on_other_recordings(tmp_path, capsys):
     for label in ("Reed", "=Pluck"):
         record(tmp_path / "own", label, range(55, 71, 2))
-    adapt.train(tmp_path / "own", tmp_path / "run", adapt.Settings(epochs=1, examples=480, validation_examples=16))
-    learn, test = adapt.split(tmp_path / "own", 0)
+    fine_tune.train(
+        tmp_path / "own", tmp_path / "run", fine_tune.Settings(epochs=1, examples=480, validation_examples=16)
+    )
+    learn, test = fine_tune.split(tmp_path / "own", 0)
     assert [len(set(learn[label] + test[label])) for label in learn] == [8, 8]
     results = json.loads((tmp_path / "run/metrics.json").read_text())
     assert (results["test"]["accuracy"], len(results["test_recordings"])) == (1, 4)
@@ -52,5 +54,5 @@ def test_copies_of_a_recording_are_never_on_both_sides(tmp_path):
         record(tmp_path, label, [60, 62])
     soundfile.write(tmp_path / "Reed/60.flac", tone("Reed", 60), 16_000)
     shutil.copy(tmp_path / "Reed/62.wav", tmp_path / "Reed/62 copy.wav")
-    learn, test = adapt.split(tmp_path, 0)
+    learn, test = fine_tune.split(tmp_path, 0)
     assert sorted(Path(name).name[:2] for name in learn["Reed"] + test["Reed"]) == ["60", "62"]

@@ -9,7 +9,7 @@ from scipy.signal.windows import blackmanharris
 
 from iowa_instruments.thesis import cqt, dataset, selection
 from iowa_instruments.thesis.experiments import Settings
-from shared.corpus import PACKAGED_INDEX, read_index
+from shared.data.index import PACKAGED_INDEX, read_index
 from shared.errors import InputError
 from shared.pitch import frequency
 

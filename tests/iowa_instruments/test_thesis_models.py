@@ -5,12 +5,13 @@ import pytest
 
 from iowa_instruments import identify
 from iowa_instruments.cli import main
-from iowa_instruments.recognition import hear, load_model
-from iowa_instruments.thesis import cqt, dataset, fitting, inference, networks
+from iowa_instruments.inference import frame_outputs, load_model
+from iowa_instruments.thesis import classifier, cqt, dataset, fitting, networks
 from iowa_instruments.thesis.experiments import CONFIGURATIONS, Settings
-from shared import audio, training
-from shared.backend import keras, layers, tf
-from shared.recording import Recording
+from shared import audio
+from shared.audio.recording import Recording
+from shared.training import loop
+from shared.training.backend import keras, layers, tf
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ def test_the_long_convolution_is_a_conv1d():
 
 def test_shifts_touch_training_frames_alone(data, cache, monkeypatch):
     loaded, fed = dataset.load(data, Settings(), cache=cache), {}
-    monkeypatch.setattr(training, "fit", lambda _, epoch, val, **__: fed.update(train=epoch(0), validation=val))
+    monkeypatch.setattr(loop, "fit", lambda _, epoch, val, **__: fed.update(train=epoch(0), validation=val))
     fitting.fit(networks.mlp(216, (), 14), loaded, run=None, seed=0, epochs=1, shifts=True)
     x = {part: np.concatenate([batch for batch, _ in batches]) for part, batches in fed.items()}
     np.testing.assert_array_equal(x["validation"], loaded.frames("validation").x)
@@ -84,10 +85,12 @@ def test_identify_does_not_depend_on_level_offset_or_blocks(cnn3, examples, monk
     sound, network = audio.load(examples / "piano.flac", rate=cqt.RATE), load_model(cnn3[0])
 
     def votes(samples):
-        return np.concatenate([block["votes"] for block in hear(network, Recording(samples, sample_rate=cqt.RATE))])
+        return np.concatenate(
+            [block["votes"] for block in frame_outputs(network, Recording(samples, sample_rate=cqt.RATE))]
+        )
 
     whole = votes(sound)
-    monkeypatch.setattr(inference, "_BLOCK_FRAMES", 300)
+    monkeypatch.setattr(classifier, "_BLOCK_FRAMES", 300)
     assert len(whole) > 600
     np.testing.assert_allclose(votes(0.01 * sound + 0.1), whole, atol=2e-3)
     result = identify(examples / "oboe.flac", model=cnn3[0])

@@ -8,7 +8,7 @@ import pytest
 from iowa_instruments import LABELS
 from iowa_instruments.timbre import clips, players, remix, train
 from iowa_instruments.timbre.front_end import HERTZ, HOP, RATE, PowerSpectra
-from shared.corpus import Corpus, Sample
+from shared.data.corpus import Corpus, Sample
 from shared.errors import InputError
 from shared.pitch import frequency
 

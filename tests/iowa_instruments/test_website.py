@@ -7,7 +7,7 @@ import soundfile
 from iowa_instruments import INSTRUMENTS
 from iowa_instruments.cli import main
 from iowa_instruments.thesis.selection import iowa_notes
-from shared.corpus import Corpus
+from shared.data.corpus import Corpus
 
 STEMS = {"Flute": "Flute.nonvib.ff", "BbTrumpet": "Trumpet.novib.ff", "Violin": "Violin.arco.ff.sulG"}
 

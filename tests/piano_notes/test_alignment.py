@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from piano_notes import alignment
-from piano_notes.keyboard import scores
+from piano_notes.evaluation import alignment
+from piano_notes.keyboard import music
 
 
 def performance(seed):
-    return scores.random_score(np.random.default_rng(seed), [], 200) + np.array([2, 2, 0, 0])
+    return music.random_notes(np.random.default_rng(seed), [], 200) + np.array([2, 2, 0, 0])
 
 
 @settings(max_examples=12)

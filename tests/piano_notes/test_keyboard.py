@@ -3,21 +3,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from piano_notes.keyboard import examples, scores, strings, train
-from piano_notes.keyboard.sampler import Voicing, retuned
-from piano_notes.pairs import END, KEY, START
-from shared.corpus import Sample
+from piano_notes.keyboard import examples, music, strings, train
+from piano_notes.keyboard.tuning import retuned
+from piano_notes.keyboard.voicing import Voicing
+from piano_notes.note_arrays import END, KEY, START
+from shared.data.corpus import Sample
 from shared.pitch import frequency
 
 
 @pytest.fixture(scope="module")
-def material(data):
-    return train.material(data, train.Settings(hold_out=("upright",)))
+def sources(data):
+    return train.read_sources(data, train.Settings(hold_out=("upright",)))
 
 
 @given(st.integers(0, 10**6))
 def test_random_scores_can_be_played(seed):
-    score = scores.random_score(np.random.default_rng(seed), [], 10)
+    score = music.random_notes(np.random.default_rng(seed), [], 10)
     assert len(score)
     assert ((score[:, KEY] >= 21) & (score[:, KEY] <= 108)).all()
     for key in np.unique(score[:, KEY]):
@@ -26,15 +27,15 @@ def test_random_scores_can_be_played(seed):
 
 
 @pytest.mark.parametrize(("voicing", "hertz"), [(Voicing(), 440), (Voicing(tuning=-0.318), 432)])
-def test_the_sampler_plays_the_right_pitch_at_the_right_time(material, voicing, hertz):
-    sound, _ = material.pianos[0].play(np.random.default_rng(0), np.array([[1, 2, 69, 80.0]]), 48_000, voicing)
+def test_the_sampler_plays_the_right_pitch_at_the_right_time(sources, voicing, hertz):
+    sound, _ = sources.pianos[0].play(np.random.default_rng(0), np.array([[1, 2, 69, 80.0]]), 48_000, voicing)
     assert np.abs(np.fft.rfft(sound[16_000:32_000]))[:600].argmax() == hertz
     assert np.flatnonzero(sound)[0] == pytest.approx(16_000, abs=100)
     assert np.abs(sound[38_000:]).max() < 1e-3
 
 
-def test_a_take_depends_on_its_seed_alone(material):
-    first, again, other = (examples.chunk(material, np.random.default_rng(seed), 1)[0][0].sound for seed in (1, 1, 2))
+def test_a_take_depends_on_its_seed_alone(sources):
+    first, again, other = (examples.chunk(sources, np.random.default_rng(seed), 1).takes[0].sound for seed in (1, 1, 2))
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
 

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from piano_notes import Event, InputError, Listener
 from piano_notes.cli import main
-from piano_notes.display import Display
-from piano_notes.live import as_notes
-from piano_notes.pairs import read_midi
-from shared import commands
+from piano_notes.live.display import Display
+from piano_notes.live.listener import as_notes
+from piano_notes.notation.midi_reader import read_midi
+from shared.cli import program
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def test_the_take_is_saved_when_its_last_events_cannot_be_printed(take, tmp_path
             raise InputError("standard output: gone")
         return True
 
-    monkeypatch.setattr(commands, "show", show)
+    monkeypatch.setattr(program, "show", show)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(take[0][:12_000].tobytes()))))
     assert main(["listen", "-", "--rate", "22050", "--json", "--midi", str(tmp_path / "take.mid")]) == 1
     assert read_midi(tmp_path / "take.mid")[:, 2].tolist() == [60]

@@ -5,8 +5,10 @@ import numpy as np
 import pretty_midi
 import pytest
 
-from piano_notes import InputError, Note, midi, pairs
-from piano_notes.matching import as_score
+from piano_notes import InputError, Note
+from piano_notes.notation import midi
+from piano_notes.notation.midi_reader import read_midi
+from piano_notes.note_arrays import as_array
 
 
 def read_back(path):
@@ -17,7 +19,7 @@ def read_back(path):
 def test_repeated_notes_read_back(tmp_path):
     notes = [Note(0.1, 0.333, 60, 1), Note(0.333, 0.7, 60, 127), Note(599.123, 600.0, 21, 64)]
     (tmp_path / "take.mid").write_bytes(midi.encode(notes))
-    np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_score(notes), atol=0.002)
+    np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_array(notes), atol=0.002)
 
 
 def test_three_hours_read_back_within_2_ms(tmp_path):
@@ -26,8 +28,8 @@ def test_three_hours_read_back_within_2_ms(tmp_path):
     notes = [Note(start, start + 0.2, int(rng.integers(58, 62)), 64) for start in starts.tolist()]
     assert starts[-1] > 3 * 3600
     (tmp_path / "take.mid").write_bytes(midi.encode(notes))
-    np.testing.assert_allclose(pairs.read_midi(tmp_path / "take.mid"), as_score(notes), atol=0.002, rtol=0)
-    np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_score(notes), atol=0.002, rtol=0)
+    np.testing.assert_allclose(read_midi(tmp_path / "take.mid"), as_array(notes), atol=0.002, rtol=0)
+    np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_array(notes), atol=0.002, rtol=0)
 
 
 def test_a_player_who_slows_down_stays_on_the_grid(tmp_path):
@@ -59,14 +61,14 @@ def test_a_users_file_with_tempo_changes_tracks_drums_and_pedal(tmp_path, kind):
     file = mido.MidiFile(type=kind, ticks_per_beat=100, tracks=tracks if kind else [mido.merge_tracks(tracks)])
     file.save(tmp_path / "a.mid")
     expected = [(0, 0.5, 60), (1, 1.5, 40), (1, 2, 62), (2, 3, 62), (4, 4.5, 64)]
-    np.testing.assert_allclose(pairs.read_midi(tmp_path / "a.mid")[:, :3], expected, atol=1e-6)
+    np.testing.assert_allclose(read_midi(tmp_path / "a.mid")[:, :3], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("size", [0, 10, 60])
 def test_a_cut_off_file_is_named(tmp_path, examples, size):
     (tmp_path / "a.mid").write_bytes((examples / "piano.mid").read_bytes()[:size])
     with pytest.raises(InputError, match=r"a\.mid: cannot be read as MIDI"):
-        pairs.read_midi(tmp_path / "a.mid")
+        read_midi(tmp_path / "a.mid")
 
 
 def chunk(name, body):
@@ -101,4 +103,4 @@ PEDAL_DOWN, NOTES_OFF, SOUND_OFF = b"\x00\xb0\x40\x7f", b"\x64\xb0\x7b\x00", b"\
 def test_files_that_a_sequencer_plays(tmp_path, before, track, times):
     header = chunk(b"MThd", struct.pack(">HHH", 0, 1, 100))
     (tmp_path / "a.mid").write_bytes(header + before + chunk(b"MTrk", track + b"\x87\x00\xff\x2f\x00"))
-    np.testing.assert_allclose(pairs.read_midi(tmp_path / "a.mid"), [(*times, 60, 64)])
+    np.testing.assert_allclose(read_midi(tmp_path / "a.mid"), [(*times, 60, 64)])

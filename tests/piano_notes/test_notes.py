@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from piano_notes import Note
 from piano_notes.chords import chord_name, strikes
-from piano_notes.keyboard.examples import FRAMES, targets
+from piano_notes.keyboard.targets import FRAMES, targets
 from piano_notes.notes import Thresholds, decode
 
 

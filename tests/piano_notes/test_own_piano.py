@@ -8,9 +8,10 @@ import pytest
 import soundfile
 from mir_eval import transcription_velocity
 
-from piano_notes import InputError, Listener, matching, pairs, recognize
+from piano_notes import InputError, Listener, recognize
 from piano_notes.cli import main
-from piano_notes.keyboard import adapt, scores
+from piano_notes.evaluation import matching, pairs
+from piano_notes.keyboard import fine_tune, music, own_piano
 from shared.pitch import frequency
 
 
@@ -23,7 +24,7 @@ def add_pair(examples, path, late=0.0):
 
 def test_the_measures_are_mir_evals():
     rng = np.random.default_rng(0)
-    truth = scores.random_score(rng, [], 60) + np.array([2, 2, 0, 0])
+    truth = music.random_notes(rng, [], 60) + np.array([2, 2, 0, 0])
     found = (truth + rng.normal(0, (0.03, 0.05, 0, 6), truth.shape))[5:]
     found[:, 1] = np.maximum(found[:, 1], found[:, 0] + 0.01)
     found[:, 3] = found[:, 3].clip(1)
@@ -69,7 +70,7 @@ def test_an_interrupted_run_does_not_go_on_with_changed_recordings(examples, tmp
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(adapt.model, "network", interrupt)
+    monkeypatch.setattr(fine_tune.model, "network", interrupt)
     command = ["train", "keyboard", "--from", str(tmp_path / "takes"), "--out", str(tmp_path / "run")]
     add_pair(examples, tmp_path / "takes/one")
     assert main(command) == main(command) == 130
@@ -93,13 +94,13 @@ def test_maestro_is_read_by_its_own_split(examples, tmp_path):
     ("name", "key"), [("C4", 60), ("F#3", 54), ("Bb2", 46), ("60", 60), ("b2", 47), ("A0_soft", 21)]
 )
 def test_notes_named_by_key(name, key):
-    assert adapt.key_of(Path(f"{name}.wav")) == key
+    assert own_piano.key_of(Path(f"{name}.wav")) == key
 
 
 @pytest.mark.parametrize("name", ["take", "C9", "20", "H3"])
 def test_other_names_are_refused(name):
     with pytest.raises(InputError, match="not named after a key"):
-        adapt.key_of(Path(f"{name}.wav"))
+        own_piano.key_of(Path(f"{name}.wav"))
 
 
 def test_fine_tuning_says_when_it_is_no_better(examples, tmp_path, capsys):

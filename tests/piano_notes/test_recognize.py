@@ -10,7 +10,7 @@ import soundfile
 
 from piano_notes import recognize
 from piano_notes.cli import main
-from piano_notes.pairs import read_midi
+from piano_notes.notation.midi_reader import read_midi
 
 
 @pytest.fixture(scope="module")

@@ -10,14 +10,14 @@ import soundfile
 
 from piano_notes import InputError, recognize
 from piano_notes.cli import main
-from piano_notes.evaluation import evaluate
+from piano_notes.clip_classes import RATE, class_keys, class_name, class_names
+from piano_notes.evaluation.clips import evaluate
 from piano_notes.thesis import dataset, model, rain, synthesis
-from piano_notes.thesis.classes import RATE, class_keys, class_name, class_names
 from piano_notes.thesis.experiments import EXPERIMENTS, Clips
 from piano_notes.thesis.train import time_shifted
-from shared.backend import keras, layers, tf
-from shared.corpus import Corpus
+from shared.data.corpus import Corpus
 from shared.pitch import frequency
+from shared.training.backend import keras, layers, tf
 
 SMALL = Clips(max_notes=1, rain=False, count=10, test_per_class=1)
 needs_timidity = pytest.mark.skipif(not shutil.which("timidity"), reason="needs TiMidity")

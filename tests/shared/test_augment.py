@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared import augment, effects, noise
+from shared.data import augment, noise, noise_sources
 
 
 @given(st.integers(1, 300), st.integers(1, 300))
@@ -47,6 +47,6 @@ def test_backgrounds_are_finite_and_audible(seed):
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 def test_made_up_speech_has_sentences_in_different_voices():
-    first, second = effects.speech(np.random.default_rng(0), 2, rate=16_000)
+    first, second = noise_sources.speech(np.random.default_rng(0), 2, rate=16_000)
     assert len(first) != len(second)
     assert all(16_000 < len(sound) < 160_000 and augment.rms(sound) > 0.01 for sound in (first, second))

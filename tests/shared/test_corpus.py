@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shared import soundfont
-from shared.corpus import HELD_OUT_NOISE, PACKAGED_INDEX, Corpus, Entry, read_index, trim_note, without
+from shared.data import soundfont
+from shared.data.corpus import HELD_OUT_NOISE, Corpus, trim_note
+from shared.data.index import PACKAGED_INDEX, Entry, read_index, without
 from shared.errors import InputError
 
 SOUNDFONT = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")

@@ -12,8 +12,8 @@ import soundfile
 import piano_notes
 from piano_notes.cli import main
 from shared.audio import load
+from shared.audio.recording import Recording
 from shared.errors import InputError
-from shared.recording import Recording
 
 RATE = 48_000
 CODECS = {

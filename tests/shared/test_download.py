@@ -5,7 +5,8 @@ import pytest
 
 from iowa_instruments import cli as iowa_cli
 from piano_notes import cli as piano_cli
-from shared.corpus import Corpus, read_index
+from shared.data.corpus import Corpus
+from shared.data.index import read_index
 
 
 @pytest.fixture

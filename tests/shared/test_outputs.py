@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared import outputs, tables
+from shared.cli import outputs, tables
+from shared.cli.receipts import Output
 from shared.errors import InputError
 from shared.files import replacing
-from shared.receipts import Output
 
 
 @given(st.lists(st.sampled_from(["a.wav", "A.mp3", "x/a.wav", "a-2.wav", "b.wav"]), min_size=1, max_size=8))

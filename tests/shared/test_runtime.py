@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from iowa_instruments import recognition as instruments
-from piano_notes import recognition as piano
+from iowa_instruments import inference as instruments
+from piano_notes import inference as piano
 from shared import audio
 from shared.errors import InputError
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from shared.spectrogram import HOP, RATE, Spectrogram, pitch_bank
 
 from shared.pitch import LOWEST_KEY, frequency
-from shared.spectrogram import HOP, RATE, Spectrogram, pitch_bank
 
 
 def analyse(sound):

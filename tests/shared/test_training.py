@@ -10,26 +10,27 @@ import numpy as np
 import pytest
 
 from iowa_instruments import cli as iowa_cli
-from iowa_instruments import recognition as instruments
+from iowa_instruments import inference as instruments
 from piano_notes import cli as piano_cli
-from piano_notes import recognition as piano
-from shared import audio, export, runtime, training
-from shared.backend import keras, tf
+from piano_notes import inference as piano
+from shared import audio, runtime
 from shared.errors import InputError
+from shared.training import export, feeding, loop, runs
+from shared.training.backend import keras, tf
 
 ON_TWO_DEVICES = """
 import importlib, sys
-from shared import training
-from shared.backend import tf
+from shared.training import feeding, loop, runs
+from shared.training.backend import tf
 
-(cpu,), fit = tf.config.list_physical_devices("CPU"), training.fit
+(cpu,), fit = tf.config.list_physical_devices("CPU"), loop.fit
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 
 def counted(model, *args, **kwargs):
     print("replicas", model.distribute_strategy.num_replicas_in_sync)
     return fit(model, *args, **kwargs)
 
-training.fit = counted
+loop.fit = counted
 sys.exit(importlib.import_module(sys.argv[1]).main(sys.argv[2:]))
 """
 
@@ -42,13 +43,13 @@ def fit_a_line(run, stop_at=None):
     def epoch_data(epoch):
         if epoch == stop_at:
             raise KeyboardInterrupt
-        return training.generated(point, [(3,), (1,)], 32, (0, epoch)).batch(4)
+        return feeding.generated(point, [(3,), (1,)], 32, (0, epoch)).batch(4)
 
-    training.begin(run, {"seed": 0})
+    runs.begin(run, {"seed": 0})
     keras.utils.set_random_seed(0)
     model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(4), keras.layers.Dense(1)])
-    model.compile(training.muon(32, learning_rate=0.1, weight_decay=0.01), "mse")
-    history = training.fit(model, epoch_data, epoch_data(99), run=run, epochs=4)
+    model.compile(loop.muon(32, learning_rate=0.1, weight_decay=0.01), "mse")
+    history = loop.fit(model, epoch_data, epoch_data(99), run=run, epochs=4)
     return history, np.concatenate([weight.ravel() for weight in model.get_weights()])
 
 
@@ -79,7 +80,7 @@ def test_patience_stops_on_the_loss_and_keeps_the_most_accurate_weights(tmp_path
         model = Scripted([keras.Input((1,)), keras.layers.Dense(1)])
         model.compile("sgd")
         model.stop_at = stop_at
-        history = training.fit(model, tf.data.Dataset.range, None, run=tmp_path, epochs=8, patience=3)
+        history = loop.fit(model, tf.data.Dataset.range, None, run=tmp_path, epochs=8, patience=3)
         return len(history), model.get_weights()[0].item()
 
     if interrupted:
@@ -89,18 +90,18 @@ def test_patience_stops_on_the_loss_and_keeps_the_most_accurate_weights(tmp_path
 
 
 def test_a_run_from_before_a_switch_existed_goes_on_with_it_off(tmp_path):
-    training.begin(tmp_path, {"seed": 0, "hold_out": ()})
+    runs.begin(tmp_path, {"seed": 0, "hold_out": ()})
     with pytest.raises(InputError, match="other settings"):
-        training.begin(tmp_path, {"seed": 0, "hold_out": (), "time_shift": True})
-    training.begin(tmp_path, {"seed": 0, "hold_out": (), "time_shift": False})
+        runs.begin(tmp_path, {"seed": 0, "hold_out": (), "time_shift": True})
+    runs.begin(tmp_path, {"seed": 0, "hold_out": (), "time_shift": False})
 
 
 def test_a_folder_in_use_is_refused(tmp_path):
-    training.begin(tmp_path / "run", {"seed": 0})
+    runs.begin(tmp_path / "run", {"seed": 0})
     with pytest.raises(InputError, match="other settings"):
-        training.begin(tmp_path / "run", {"seed": 1})
+        runs.begin(tmp_path / "run", {"seed": 1})
     with pytest.raises(InputError, match="not empty"):
-        training.begin(tmp_path, {"seed": 0})
+        runs.begin(tmp_path, {"seed": 0})
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def test_a_run_on_two_devices_reloads_in_every_form(cli, name, command, data, ex
     script = [sys.executable, "-c", ON_TWO_DEVICES, cli.__name__, *train]
     done = subprocess.run(script, capture_output=True, text=True, check=False, cwd=examples.parent)
     assert (done.returncode, done.stdout.split()[:2]) == (0, ["replicas", "2"]), done.stderr
-    assert np.isfinite([row["val_loss"] for row in training.read_history(run)]).tolist() == [True, True]
+    assert np.isfinite([row["val_loss"] for row in runs.read_history(run)]).tolist() == [True, True]
     import_module(f"{cli.__package__}.{name}.model")
     expected = {"config.json", "model.keras", "model.onnx", "saved_model", "history.csv", "metrics.json", "figures"}
     assert {path.name for path in run.iterdir()} == expected | ({"live.onnx"} if name == "keyboard" else set())

@@ -1,0 +1,1 @@
+"""``evaluate``: test a model on notes whose instruments are known."""

@@ -1,0 +1,1 @@
+"""``evaluate``: test a model on recordings whose notes are known."""

@@ -1,0 +1,109 @@
+"""From a recording to its notes."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from piano_notes.clip_classes import CLIP_SECONDS, VELOCITY, class_keys
+from piano_notes.frames import AT_LEVEL, DECIBELS_A_UNIT
+from piano_notes.notes import Note, Thresholds, decode
+from piano_notes.result import FULL_SCALE, Transcription
+from shared import batch, runtime
+from shared.audio import Audio, folders
+from shared.audio.recording import Recording
+from shared.errors import InputError
+from shared.pitch import KEYS
+
+PRETRAINED = Path(__file__).with_name("pretrained")
+KEYBOARD = {"keyboard": ("rate", "hop", "context", "thresholds")}
+_NO_SPECTRUM = np.zeros((0, KEYS), np.uint8)
+_CODEC_PADDING = 0.1  # seconds, by which a clip may be too long
+_SILENT = 1e-6  # from its lowest sample to its highest
+
+
+def load_model(run: str | os.PathLike[str] | None = None) -> runtime.Model:
+    """A run of ``keyboard`` or of the thesis, or with None the shipped model."""
+    network = runtime.load(PRETRAINED if run is None else run, kinds={**KEYBOARD, "thesis": ("rate", "labels")})
+    if network.kind == "thesis":
+        network.check_labels("probabilities")
+    return network
+
+
+def recognize(
+    audio: Audio,
+    *,
+    sample_rate: float | None = None,
+    model: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Transcription:
+    """Find the piano notes and chords in a recording of any length.
+
+    Args:
+        audio: A path, a file's bytes, an open file, or an array, with its channels along either axis.
+        sample_rate: The array's rate in Hz.
+        model: A run folder from ``train``, in place of the shipped model. Each is loaded once.
+        progress: Show a bar in a terminal when the work takes over a second.
+
+    Raises:
+        InputError: The audio or the run cannot be read.
+    """
+    network = load_model(model)
+    recording = Recording(audio, sample_rate=sample_rate)
+    samples = recording.stream(rate=network.rate, progress=progress)
+    if network.kind == "thesis":
+        result = _classify(network, samples, recording.file)
+    else:
+        result = transcribe(network, samples, recording.file)
+    return replace(result, damage=recording.damage, source=recording.source)
+
+
+def recognize_all(
+    paths: folders.Paths, *, model: str | os.PathLike[str] | None = None, jobs: int | None = None
+) -> Iterator[Transcription | InputError]:
+    """`recognize` files and folders, in order. A file that fails gives its error, and the rest go on.
+
+    ``jobs`` is how many run at a time, or -1 for one a core. Within ``joblib.parallel_config(backend="dask")`` they
+    run on the cluster, whose workers must see the same paths.
+    """
+    return batch.over_recordings(recognize, paths, model=model, jobs=jobs)
+
+
+def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:
+    """`recognize`, for a keyboard model that is open and blocks of samples at its rate."""
+    spectrum = bytearray()
+
+    def frames() -> Iterator[dict[str, np.ndarray]]:
+        for block in network.frames(samples):
+            decibels = DECIBELS_A_UNIT * (block["spectrum"] - AT_LEVEL) + block["level"][:, None]
+            spectrum.extend((FULL_SCALE + decibels).clip(0, np.iinfo(np.uint8).max).astype(np.uint8).tobytes())
+            yield block
+
+    thresholds = network.settings("thresholds", Thresholds)
+    blocks = frames()
+    first = next(blocks, None)  # which is all of a short recording
+    if first:
+        thresholds = thresholds.for_clip(len(first["onset"]) / network.frame_rate, float(first["onset"].max()))
+        blocks = chain([first], blocks)
+    notes = decode(blocks, frame_rate=network.frame_rate, thresholds=thresholds)
+    picture = np.frombuffer(spectrum, np.uint8).reshape(-1, KEYS)
+    return Transcription(file, len(picture) / network.frame_rate, tuple(notes), picture)
+
+
+def _classify(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:
+    """The thesis's network names the keys of a whole clip. It knows neither times nor velocities."""
+    clip = np.zeros(0, np.float32)
+    for block in samples:
+        clip = np.concatenate([clip, block])
+        if len(clip) > (CLIP_SECONDS + _CODEC_PADDING) * network.rate:
+            raise InputError(f"{file or 'array'}: is longer than the {CLIP_SECONDS} s that this model can take")
+    duration = round(len(clip) / network.rate, 3)
+    if not len(clip) or np.ptp(clip) < _SILENT:
+        return Transcription(file, duration, (), _NO_SPECTRUM)
+    probabilities = network.run(clip[: CLIP_SECONDS * network.rate])["probabilities"]
+    keys = class_keys(network.config["labels"][probabilities.argmax()])
+    notes = tuple(Note(0.0, duration, key, VELOCITY) for key in keys)
+    return Transcription(file, duration, notes, _NO_SPECTRUM, confidence=round(float(probabilities.max()), 4))

@@ -1,0 +1,1 @@
+"""``listen`` and `Listener`: the keys while someone plays."""

@@ -1,0 +1,1 @@
+"""Notes as musicians exchange them: bars and beats, hands, spelling, MusicXML and MIDI."""

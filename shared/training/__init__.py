@@ -1,0 +1,1 @@
+"""Layers, the training loop, exports and figures. Needs the ``train`` extra."""
