@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint peer
+.PHONY: demo test lint notebooks peer
 
 demo: .venv/.base
 	$(BIN)/python -m piano_notes recognize examples/piano.flac --midi demo/piano.mid --plot demo/piano.png
@@ -15,6 +15,12 @@ lint: .venv/.full
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Refresh the notebooks' outputs at full size: make notebooks DATA=DIR. Finished runs in runs/ are reused.
+notebooks: .venv/.full
+	$(BIN)/python -m benchmarks.piano_thesis --data "$(DATA)"
+	$(BIN)/python -m benchmarks.iowa_thesis --data "$(DATA)"
+	TONESENSE_FULL_SIZE=1 TONESENSE_DATA="$(abspath $(DATA))" $(BIN)/python -m benchmarks.notebooks notebooks/*.ipynb
 
 # Basic Pitch, for the benchmarks. Its own dependency list would pull in an old TensorFlow.
 peer:

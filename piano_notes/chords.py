@@ -107,5 +107,6 @@ def strikes(notes: Iterable[Note]) -> list[list[Note]]:
 
 
 def as_chord(group: list[Note]) -> Chord:
+    """One group of `strikes`, with its name."""
     keys = tuple(note.midi for note in group)
     return Chord(min(note.start for note in group), max(note.end for note in group), keys, chord_name(keys))

@@ -18,6 +18,7 @@ def class_names(max_notes: int) -> list[str]:
 
 
 def class_keys(name: str) -> list[int]:
+    """As MIDI numbers: ``C-E`` gives 60 and 64."""
     return [KEYS[letter] for letter in name.split("-")]
 
 

@@ -13,6 +13,7 @@ _FASTEST_REPETITION = 0.06  # seconds, of a real action
 
 
 def as_array(notes: Sequence[Note]) -> np.ndarray:
+    """Shape (notes, 4), in the same order."""
     rows = [(note.start, note.end, note.midi, note.velocity) for note in notes]
     return np.reshape(rows, (-1, len(COLUMNS)))
 

@@ -13,6 +13,7 @@ import iowa_instruments
 import piano_notes
 from piano_notes import cli
 from shared import batch
+from shared.audio import folders
 from shared.cli import journal
 
 
@@ -92,8 +93,8 @@ def test_links_patterns_and_names_without_an_ending(examples, tmp_path):
         shutil.copy(examples / "oboe.flac", tmp_path / name)
     (tmp_path / "in [1]/link").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "in [1]/loop").symlink_to(tmp_path / "in [1]")
-    assert [Path(name).name for name in batch.recordings(tmp_path / "in [1]")] == ["a.flac", "b.flac", "no ending"]
-    assert batch.recordings(f"{tmp_path}/in [1]/*.flac") == [f"{tmp_path}/in [1]/a.flac"]
+    assert [Path(name).name for name in folders.recordings(tmp_path / "in [1]")] == ["a.flac", "b.flac", "no ending"]
+    assert folders.recordings(f"{tmp_path}/in [1]/*.flac") == [f"{tmp_path}/in [1]/a.flac"]
 
 
 def test_an_unreadable_subfolder_stops_nothing(folder, monkeypatch, capsys):

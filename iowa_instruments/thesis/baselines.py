@@ -19,6 +19,7 @@ def forest(settings: Settings, *, share: float | None = None) -> RandomForestCla
 
 
 def classifiers(settings: Settings) -> dict[str, Any]:
+    """For the instrument, by name, not yet fitted."""
     return {
         "5-nn": KNeighborsClassifier(n_neighbors=5),
         "logistic": OneVsRestClassifier(LogisticRegression(solver="newton-cholesky")),
@@ -28,6 +29,7 @@ def classifiers(settings: Settings) -> dict[str, Any]:
 
 
 def regressors(settings: Settings) -> dict[str, Any]:
+    """For the pitch, likewise."""
     return {
         "5-nn": KNeighborsRegressor(n_neighbors=5),
         "linear": LinearRegression(),

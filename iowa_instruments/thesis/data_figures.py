@@ -30,6 +30,7 @@ def all_of(dataset: Dataset) -> dict[str, Figure]:
 
 
 def iowa_notes(dataset: Dataset, instrument: str) -> list[Note]:
+    """One instrument's, of all three parts, low to high."""
     notes = [note for part in SHARES for note in dataset.notes[part] if note.entry.label == instrument]
     return sorted(notes, key=lambda note: note.midi)
 
@@ -60,6 +61,7 @@ def whole_range(dataset: Dataset, instrument: str = "BbTrumpet") -> Figure:
 
 
 def split_by_pitch(dataset: Dataset) -> Figure:
+    """Figure 4.3."""
     figure = Figure(figsize=(11, 6), layout="constrained")
     for axes, part in zip(figure.subplots(len(SHARES), sharex=True, sharey=True), SHARES, strict=True):
         frames = dataset.frames(part)
@@ -72,6 +74,7 @@ def split_by_pitch(dataset: Dataset) -> Figure:
 
 
 def principal_components(dataset: Dataset) -> Figure:
+    """Figure 4.4."""
     frames = dataset.frames("train")
     order = np.random.default_rng(0).permutation(len(frames.x))
     points = PCA(2).fit_transform(frames.x)[order].T
@@ -86,6 +89,7 @@ def principal_components(dataset: Dataset) -> Figure:
 
 
 def spread_per_bin(dataset: Dataset) -> Figure:
+    """Figure 4.5."""
     spread = dataset.frames("train").x.std(axis=0)
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     axes = figure.subplots()

@@ -22,6 +22,7 @@ def all_of(results: dict[str, Any], classify: Classifier, dataset: Dataset) -> d
 
 
 def from_metrics(results: dict[str, Any]) -> dict[str, Figure]:
+    """Those pictures that need nothing but the result of `analysis.assess`."""
     test = results["test"]
     errors = results["errors"]
     recalls = {name: row["recall"] for name, row in test["frames"]["classes"].items()}
@@ -35,6 +36,7 @@ def from_metrics(results: dict[str, Any]) -> dict[str, Figure]:
 
 
 def time_and_pitch(errors: dict[str, Any]) -> Figure:
+    """Figure 5.11."""
     figure = Figure(figsize=(12, 3.8), layout="constrained")
     panels = {"by_time": "Place in the note, from its start to its end", "by_pitch": "MIDI note"}
     for axes, (name, label) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):

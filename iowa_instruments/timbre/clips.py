@@ -77,10 +77,12 @@ def render(make: Callable[[Generator], Clip], count: int, seed: Sequence[int]) -
 
 
 def silent_targets() -> np.ndarray:
+    """Shape (FRAMES, 4), for a clip in which nothing plays."""
     return np.tile(np.array([UNKNOWN, 0, 0, UNKNOWN], np.float32), (FRAMES, 1))
 
 
 def noise_clip(rng: Generator, sources: noise.Sources, rooms: Sequence[np.ndarray]) -> Clip:
+    """A background alone. ``rooms`` are impulse responses."""
     return augment.levelled(noise.background(rng, sources, LENGTH, rate=RATE, rooms=rooms)), silent_targets()
 
 

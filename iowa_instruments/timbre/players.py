@@ -99,6 +99,7 @@ def recorded(samples: Iterable[Sample]) -> list[Player]:
 
 
 def stand_ins(players: Iterable[Player]) -> list[Player]:
+    """Those of the players who can pass for a relative, each as that relative."""
     return [
         replace(player, label=label, shift=shift, trust=_STAND_IN_TRUST)
         for player in players

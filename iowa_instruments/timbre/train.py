@@ -120,6 +120,7 @@ def dataset(remixer: remix.Remixer, count: int, seed: tuple[int, ...]) -> tf.dat
 def fit(
     network: keras.Model, learn: remix.Remixer, validate: remix.Remixer, settings: Settings, run: Path
 ) -> runs.History:
+    """Train a `model.network` on one source of examples, and validate it on the other."""
     steps = settings.epochs * settings.examples // BATCH
     network.compile(
         loop.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay),

@@ -48,6 +48,7 @@ VOICINGS = Voicings()
 
 
 def random_voicing(rng: Generator) -> Voicing:
+    """A piano that somebody might own."""
     is_off_pitch = rng.random() < VOICINGS.off_pitch_share
     return Voicing(
         tuning=rng.uniform(*VOICINGS.off_pitch) if is_off_pitch else rng.normal(*VOICINGS.normal_tuning),

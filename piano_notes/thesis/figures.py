@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from piano_notes.clip_classes import CLIP_SECONDS, RATE
 from piano_notes.thesis import model
-from shared.training.backend import keras
+from shared.training.backend import keras, layers
 from shared.training.figures import layer_diagram
 
 _TOP = 8  # kHz shown
@@ -31,5 +31,8 @@ def spectrogram(clip: np.ndarray, *, title: str) -> Figure:
 
 
 def network_diagram(network: keras.Model) -> Figure:
-    shown = model.front_end().layers[:2] + network.layers[1:]
+    """With the spectrogram and its resizing in front."""
+    shown = model.front_end().layers[:2] + [
+        layer for layer in network.layers if not isinstance(layer, layers.InputLayer)
+    ]
     return layer_diagram(shown, title=f"{network.count_params():,} trainable weights")

@@ -46,6 +46,7 @@ def write_midi(path: Path, chords: Sequence[tuple[Sequence[int], int]]) -> list[
 
 
 def samples(milliseconds: int) -> int:
+    """How many there are in that time."""
     return milliseconds * RATE // 1000
 
 

@@ -42,6 +42,7 @@ def time_shifted(examples: tf.data.Dataset, rng: np.random.Generator) -> tf.data
 
 
 def optimizer(experiment: Experiment, steps: int) -> keras.optimizers.Optimizer:
+    """Adam or SGD, with a learning rate that falls over ``steps`` batches."""
     schedule = loop.schedule(steps, LEARNING_RATES[experiment.optimizer])
     if experiment.optimizer == "sgd":
         return keras.optimizers.SGD(schedule, momentum=SGD_MOMENTUM, global_clipnorm=1.0)
@@ -49,6 +50,7 @@ def optimizer(experiment: Experiment, steps: int) -> keras.optimizers.Optimizer:
 
 
 def compiled(experiment: Experiment, steps: int) -> keras.Model:
+    """The experiment's network with its first weights, ready for ``steps`` batches."""
     keras.utils.set_random_seed(experiment.seed)
     network = model.network(len(class_names(experiment.clips.max_notes)), precision=experiment.precision)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)

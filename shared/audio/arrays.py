@@ -35,6 +35,7 @@ def blocks(array: np.ndarray, sample_rate: float | None, size: int) -> Iterator[
 
 
 def stated_rate(sample_rate: float | None) -> float:
+    """An array's ``sample_rate`` in Hz, once it is known to be a number."""
     if not isinstance(sample_rate, int | float | np.number) or not sample_rate:
         raise InputError("array: pass its sample_rate, as a number in Hz")
     return sample_rate

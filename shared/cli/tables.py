@@ -18,10 +18,12 @@ def printable(name: str) -> str:
 
 
 def recording_name(file: str | None, incomplete: bool) -> str:
+    """What a table calls a recording."""
     return printable(file or "array") + (" (incomplete)" if incomplete else "")
 
 
 def count(number: int, noun: str) -> str:
+    """Such as ``1 note`` or ``2 notes``."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
@@ -37,6 +39,8 @@ def text(header: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collect
 
 
 def html(header: Sequence[str], rows: Iterable[Sequence[str]], *, caption: str) -> str:
+    """A table for a notebook."""
+
     def line(cells: Sequence[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 

@@ -38,6 +38,7 @@ def speed(semitones: float) -> float:
 
 
 def rms(sound: np.ndarray) -> float:
+    """The root of the mean square, which is never quite 0."""
     return float(np.sqrt(np.mean(np.square(sound)))) + TINY
 
 

@@ -32,6 +32,7 @@ def default_folder() -> Path:
 
 
 def get(url: str) -> requests.Response:
+    """With retries. Raises `OSError` unless the answer is a success."""
     response = _session().get(url, timeout=_TIMEOUT)
     response.raise_for_status()
     return response

@@ -82,6 +82,7 @@ BEEPS = Beeps()
 
 
 def mains(rng: Generator, length: int, rate: int) -> np.ndarray:
+    """The hum of the electricity supply."""
     return _drone(rng, rng.choice(DRONES.mains_hertz), length, rate)
 
 

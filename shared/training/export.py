@@ -79,6 +79,7 @@ def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[
 
 
 def save_onnx(model: keras.Model, path: Path) -> None:
+    """For ONNX Runtime, with any batch size and length that the model takes."""
     import tf2onnx  # not at the top, where it would load TensorFlow before `backend` has set it up
 
     # Some weights pass through the converter as inputs. It copies large ones dozens of times, and it would store the

@@ -74,4 +74,5 @@ class Analysis:
 
 
 def decibels(power: Any) -> Any:
+    """Of a tensor of powers."""
     return ops.log(power) * (10 / math.log(10))

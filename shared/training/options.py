@@ -9,6 +9,7 @@ from shared.cli import options
 
 
 def add_common(parser: ArgumentParser, *, epochs: bool = True) -> None:
+    """``--data``, ``--out``, ``--quick``, ``--seed`` and, for a network, ``--epochs``."""
     options.add_data(parser)
     parser.add_argument(
         "--out", metavar="RUN", type=Path, help="the run folder; an interrupted run goes on (default: runs/NAME)"
@@ -62,4 +63,5 @@ def sizes(arguments: Namespace, quick: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def run_folder(arguments: Namespace, name: str) -> Path:
+    """``--out``, or else a folder in ``runs/``."""
     return arguments.out or Path("runs") / (f"{name}-quick" if arguments.quick else name)

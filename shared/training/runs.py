@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,12 @@ def saved_epochs(run: Path) -> list[int]:
     """Those that have a `checkpoint`, in order."""
     paths = (run / "checkpoint").glob("[0-9]*.weights.h5")
     return sorted(int(path.name.partition(".")[0]) for path in paths)
+
+
+def as_history(columns: Mapping[str, Sequence[float]]) -> History:
+    """From the ``history`` that `keras.Model.fit` returns."""
+    rows = zip(*columns.values(), strict=True)
+    return [{"epoch": number, **dict(zip(columns, row, strict=True))} for number, row in enumerate(rows, 1)]
 
 
 def write_history(run: Path, history: History) -> None:

@@ -1,8 +1,10 @@
+import shutil
 from collections import Counter
 
 import librosa
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal.windows import blackmanharris
@@ -64,6 +66,26 @@ def test_a_stored_run_gets_librosas_frames_at_the_thesis_rate():
     stored = np.abs(librosa.cqt(sound, sr=28_160, window=lambda n: blackmanharris(n, sym=False) ** 0.5, **settings)).T
     scales = cqt.transform(sound, oversampling=1) / stored
     np.testing.assert_allclose(scales / scales[0], 1, rtol=1e-4)
+
+
+def test_the_quick_size_has_the_figures_pitch_for_each_instrument_that_reaches_it():
+    parts = selection.split(NOTES, seed=0, limit=4)
+    at_the_pitch = {entry.label for part in parts.values() for entry in part if entry.midi == "70"}
+    assert at_the_pitch >= {"BbTrumpet", "Flute", "Piano", "Violin"}
+
+
+def test_iowa_notes_keep_their_level_and_others_take_the_usual_one(data, tmp_path):
+    copy = shutil.copytree(data, tmp_path / "data")
+    for path in [*copy.glob("iowa/Oboe/*"), *copy.glob("instruments/band/Oboe/*")]:
+        sound, rate = soundfile.read(path)
+        soundfile.write(path, sound / 4, rate)
+    before, after = (dataset.load(folder, Settings(), cache=tmp_path / "cache") for folder in (data, copy))
+
+    def loudest_oboe(loaded, part):
+        return max(note.frames.max() for note in loaded.notes[part] if note.entry.label == "Oboe") / loaded.scale
+
+    assert loudest_oboe(after, "test") == pytest.approx(loudest_oboe(before, "test") / 4, rel=0.01)
+    assert loudest_oboe(after, "other") == pytest.approx(loudest_oboe(before, "other"), rel=0.02)
 
 
 def test_shifts_bring_in_zeros():

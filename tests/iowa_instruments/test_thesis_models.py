@@ -6,7 +6,7 @@ import pytest
 from iowa_instruments import identify
 from iowa_instruments.cli import main
 from iowa_instruments.inference import frame_outputs, load_model
-from iowa_instruments.thesis import classifier, cqt, dataset, fitting, networks
+from iowa_instruments.thesis import classifier, cqt, dataset, fast_layers, fitting, networks
 from iowa_instruments.thesis.experiments import CONFIGURATIONS, Settings
 from shared import audio
 from shared.audio.recording import Recording
@@ -42,15 +42,43 @@ def test_cnn3_is_table_4_2():
     assert shapes == [(205, 8), (103, 8), (92, 16), (46, 16), (35, 32), (18, 32), (7, 64), (4, 64)]
     assert [x.rate for x in network.layers if isinstance(x, layers.Dropout)] == [0.1, 0.2, 0.3, 0.4, 0.5, 0.5, 0.6, 0.7]
     kinds = [type(layer).__name__ for layer in network.layers]
-    assert kinds[1:7] == ["GaussianNoise", "Dropout", "Conv1D", "BatchNormalization", "ReLU", "MaxPooling1D"]
+    assert kinds[1:7] == ["GaussianNoise", "ByteDropout", "Conv1D", "FusedBatchNorm", "ReLU", "MaxPooling1D"]
     assert network.count_params() < 76_000
     assert 2.0e6 < networks.cnn(216, 14).count_params() < 2.2e6
 
 
 def test_the_long_convolution_is_a_conv1d():
-    x, ours, plain = np.random.default_rng(0).normal(size=(2, 30, 3)), networks.LongConv1D(4, 20), layers.Conv1D(4, 20)
+    x, ours, plain = (
+        np.random.default_rng(0).normal(size=(2, 30, 3)),
+        fast_layers.LongConv1D(4, 20),
+        layers.Conv1D(4, 20),
+    )
     ours.build(x.shape), plain.build(x.shape), plain.set_weights(ours.get_weights())
     np.testing.assert_allclose(ours(x), plain(x), atol=1e-5)
+
+
+def test_byte_dropout_drops_at_its_rate_and_keeps_the_mean():
+    layer = fast_layers.ByteDropout(0.3, seed=0)
+    first, second = (np.asarray(layer(np.ones((500, 92), np.float32), training=True)) for _ in range(2))
+    assert (np.mean(first == 0), first.mean()) == pytest.approx((0.3, 1), abs=0.01)
+    assert np.mean((first == 0) & (second == 0)) == pytest.approx(0.09, abs=0.01)
+    np.testing.assert_array_equal(layer(np.ones((2, 92))), 1)
+
+
+def test_fused_batch_norm_trains_as_keras_does():
+    x = np.random.default_rng(0).normal(3, 2, (16, 30, 8)).astype(np.float32)
+    expected = layers.BatchNormalization()(x, training=True)
+    np.testing.assert_allclose(fast_layers.FusedBatchNorm()(x, training=True), expected, atol=1e-4)
+
+
+def test_batch_statistics_are_measured_without_dropout():
+    frames = np.random.default_rng(0).normal(3, 2, (200, 216)).astype(np.float32)
+    normalisation = fast_layers.FusedBatchNorm()
+    network = keras.Sequential([keras.Input((216,)), layers.Reshape((216, 1)), layers.Dropout(0.5), normalisation])
+    callback = fitting.MeasureStatistics(frames)
+    callback.set_model(network)
+    callback.on_test_begin()
+    assert (normalisation.moving_mean[0], normalisation.moving_variance[0]) == pytest.approx((3, 4), rel=0.02)
 
 
 def test_shifts_touch_training_frames_alone(data, cache, monkeypatch):
@@ -61,6 +89,7 @@ def test_shifts_touch_training_frames_alone(data, cache, monkeypatch):
     np.testing.assert_array_equal(x["validation"], loaded.frames("validation").x)
     shift_of = {row.tobytes(): n for n in range(-2, 3) for row in cqt.shifted(loaded.frames("train").x, n)}
     assert {shift_of[row.tobytes()] for row in x["train"]} == {-2, -1, 0, 1, 2}
+    assert len(x["train"]) == 5 * len(loaded.frames("train").x) // 128 * 128
 
 
 def test_the_exports_agree(cnn3):

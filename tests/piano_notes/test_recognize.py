@@ -1,7 +1,10 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pretty_midi
@@ -11,6 +14,7 @@ import soundfile
 from piano_notes import recognize
 from piano_notes.cli import main
 from piano_notes.notation.midi_reader import read_midi
+from shared.data.soundfont import samples
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +35,20 @@ def test_the_example(examples):
     assert result.notes[0].velocity < result.notes[3].velocity
     assert "Am7" in str(result)
     assert "<td>Am7</td>" in result._repr_html_()
+
+
+@pytest.mark.skipif(not shutil.which("fluidsynth"), reason="needs fluidsynth")
+def test_all_88_keys_on_a_soundfont_that_the_model_never_heard():
+    unheard = Path(pretty_midi.__file__).with_name("TimGM6mb.sf2")
+    notes = samples(unheard, label="Piano", program=0, keys=range(21, 109), seconds=1, rate=16_000)
+    right = Counter()
+    for note in notes:
+        heard = recognize(np.pad(note.sound, 3200), sample_rate=16_000).notes
+        right[note.midi] += [each.midi for each in heard] == [note.midi]
+    print(right)
+    assert len(notes) == 3 * 88
+    assert [key for key in range(21, 109) if not right[key]] == []
+    assert right.total() >= 0.95 * len(notes)
 
 
 def test_a_quiet_recording_gives_the_same_notes_and_velocities(take):

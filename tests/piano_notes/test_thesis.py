@@ -171,6 +171,11 @@ def test_evaluate_repeats_a_runs_own_test(trained, capsys):
     }
 
 
+def test_training_lowers_the_loss(trained):
+    first, second = json.loads((trained[0] / "metrics.json").read_text())["history"]
+    assert second["val_loss"] < first["val_loss"]
+
+
 def test_the_saved_model_needs_tensorflow_alone(trained):
     run, test = trained
     clip = next((test / "E").iterdir())

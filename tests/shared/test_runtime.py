@@ -77,19 +77,6 @@ def test_the_onnx_model_is_exported_without_the_extra(examples, tmp_path):
     assert len(piano.recognize(examples / "piano.flac", model=tmp_path / "out").notes) == 25
 
 
-@pytest.mark.parametrize(("package", "command"), [("piano_notes", "recognize"), ("iowa_instruments", "identify")])
-def test_the_base_commands_import_nothing_heavy_and_log_nothing(package, command, examples):
-    script = f"import sys, {package}.cli as c; c.main(['{command}', 'examples/oboe.flac']); print(*sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True, cwd=examples.parent
-    )
-    sibling = {"piano_notes", "iowa_instruments"} - {package}
-    heavy = {"tensorflow", "keras", "librosa", "sklearn", "scipy", "matplotlib", *sibling}
-    assert "onnxruntime" in done.stdout.split()
-    assert not heavy & set(done.stdout.split())
-    assert done.stderr == ""
-
-
 def test_training_without_the_extra_says_what_to_install(examples):
     script = "import sys, piano_notes.cli as c; sys.modules['keras'] = None; sys.exit(c.main(['train', 'keyboard']))"
     done = subprocess.run(

@@ -20,7 +20,7 @@ from shared.training.backend import keras, tf
 
 ON_TWO_DEVICES = """
 import importlib, sys
-from shared.training import feeding, loop, runs
+from shared.training import loop
 from shared.training.backend import tf
 
 (cpu,), fit = tf.config.list_physical_devices("CPU"), loop.fit
