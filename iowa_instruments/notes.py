@@ -8,7 +8,7 @@ import numpy as np
 
 from shared.pitch import LOWEST_KEY
 
-# Lengths are in frames of 20 ms.
+# These were set by hand, and checked on the phrases of players that were left out. Lengths are in frames of 20 ms.
 _SHORTEST = 3  # of a note that has an attack
 _SHORTEST_SLUR = 5  # of one that is known by its pitch alone
 _OCTAVE_LEAP = 14  # likewise an octave or more away, which is more often a slip of the network

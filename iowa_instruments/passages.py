@@ -10,6 +10,7 @@ from iowa_instruments.notes import Note
 from iowa_instruments.result import Identification
 from iowa_instruments.segments import Segment
 
+# These were set by hand, and checked on the phrases of players that were left out of training.
 _CHANGE = 7.0  # the evidence, in nats, that another instrument has taken over
 _DOUBT = 6.0  # the most that one note can say against an instrument
 _FULL_LENGTH = 20  # frames from which a note's evidence counts in full

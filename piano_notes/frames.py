@@ -10,4 +10,4 @@ DELAY = 4  # frames that it goes on listening before it gives them
 # The front end gives log(power / level) / LOG_DIVISOR + AT_LEVEL.
 LOG_DIVISOR = 4
 AT_LEVEL = 2
-DECIBELS_A_UNIT = LOG_DIVISOR * 10 / math.log(10)
+DECIBELS_PER_UNIT = LOG_DIVISOR * 10 / math.log(10)

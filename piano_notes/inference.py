@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from piano_notes.clip_classes import CLIP_SECONDS, VELOCITY, class_keys
-from piano_notes.frames import AT_LEVEL, DECIBELS_A_UNIT
+from piano_notes.frames import AT_LEVEL, DECIBELS_PER_UNIT
 from piano_notes.notes import Note, Thresholds, decode
 from piano_notes.result import FULL_SCALE, Transcription
 from shared import batch, runtime
@@ -78,7 +78,7 @@ def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str 
 
     def frames() -> Iterator[dict[str, np.ndarray]]:
         for block in network.frames(samples):
-            decibels = DECIBELS_A_UNIT * (block["spectrum"] - AT_LEVEL) + block["level"][:, None]
+            decibels = DECIBELS_PER_UNIT * (block["spectrum"] - AT_LEVEL) + block["level"][:, None]
             spectrum.extend((FULL_SCALE + decibels).clip(0, np.iinfo(np.uint8).max).astype(np.uint8).tobytes())
             yield block
 

@@ -13,7 +13,7 @@ MAX_VELOCITY = 127
 # that the level at a note lies above the recording's average.
 VELOCITY_PER_DECIBEL = 3.5
 
-# Seconds.
+# The rules below were set by hand, from the model's errors in noise and on short clips. First, in seconds.
 _COMPANY = 0.5  # within which a clear note vouches for a faint one
 _LASTING = 0.3  # from which a note is clear by its length
 _SHORT_CLIP = 0.6
@@ -21,7 +21,7 @@ _SHORT_CLIP = 0.6
 _LEAST_ONSET = 0.2
 _ONSET_PER_SECOND = 0.5
 _SHARE_OF_BEST_ONSET = 0.7
-# Frames.
+# In frames.
 _HELD = 6  # over which a weak onset is confirmed
 _BEHIND = 2  # before an onset, that it must exceed
 _SOONEST_STRIKE = 2.4  # after the key's last one
@@ -72,7 +72,7 @@ class Thresholds:
 
 
 @dataclass(slots=True)
-class Strike:
+class KeyPress:
     """A note as the network gives it. Times are in frames, and ``end`` is its start until it is released."""
 
     start: float
@@ -90,36 +90,36 @@ class Strike:
 
 class Change(NamedTuple):
     down: bool  # or else the key stops sounding
-    strike: Strike
+    press: KeyPress
 
 
 def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thresholds: Thresholds) -> list[Note]:
     """A whole recording's notes in order of time, from blocks as `Tracker.push` takes them."""
     tracker = Tracker(thresholds)
-    strikes = [change.strike for block in blocks for change in tracker.push(block) if change.down]
-    strikes += [change.strike for change in tracker.finish() if change.down]
-    strikes = _in_company(strikes, frame_rate, thresholds)
-    level = sum(strike.level for strike in strikes) / max(1, len(strikes))
+    presses = [change.press for block in blocks for change in tracker.push(block) if change.down]
+    presses += [change.press for change in tracker.finish() if change.down]
+    presses = _in_company(presses, frame_rate, thresholds)
+    level = sum(press.level for press in presses) / max(1, len(presses))
 
-    def as_note(strike: Strike) -> Note:
-        start = round(strike.start / frame_rate, 3)
-        end = round(strike.end / frame_rate, 3)
-        return Note(start, end, strike.midi, strike.velocity(level))
+    def as_note(press: KeyPress) -> Note:
+        start = round(press.start / frame_rate, 3)
+        end = round(press.end / frame_rate, 3)
+        return Note(start, end, press.midi, press.velocity(level))
 
-    return sorted(map(as_note, strikes), key=lambda note: (note.start, note.midi))
+    return sorted(map(as_note, presses), key=lambda note: (note.start, note.midi))
 
 
-def _in_company(strikes: list[Strike], frame_rate: float, thresholds: Thresholds) -> list[Strike]:
+def _in_company(presses: list[KeyPress], frame_rate: float, thresholds: Thresholds) -> list[KeyPress]:
     """Those that are clear, or near one that is."""
 
-    def is_clear(strike: Strike) -> bool:
-        return strike.strength >= thresholds.alone or strike.end - strike.start >= _LASTING * frame_rate
+    def is_clear(press: KeyPress) -> bool:
+        return press.strength >= thresholds.alone or press.end - press.start >= _LASTING * frame_rate
 
-    clear_starts = np.sort([strike.start for strike in strikes if is_clear(strike)])
-    starts = np.array([strike.start for strike in strikes])
+    clear_starts = np.sort([press.start for press in presses if is_clear(press)])
+    starts = np.array([press.start for press in presses])
     reach = _COMPANY * frame_rate
     clear_nearby = np.searchsorted(clear_starts, starts + reach) - np.searchsorted(clear_starts, starts - reach)
-    return [strike for strike, count in zip(strikes, clear_nearby, strict=True) if count]
+    return [press for press, count in zip(presses, clear_nearby, strict=True) if count]
 
 
 class Tracker:
@@ -134,7 +134,7 @@ class Tracker:
         self._ahead = _HELD if self._confirms else 1
         self._pending = np.zeros((len(_OUTPUTS), _BEHIND, KEYS), np.float32)
         self._position = 0  # the first frame not yet decided
-        self._down: dict[int, Strike] = {}  # by key, counted from 0
+        self._down: dict[int, KeyPress] = {}  # by key, counted from 0
 
     def push(self, block: Mapping[str, np.ndarray]) -> list[Change]:
         """Take ``onset``, ``sounding`` and ``velocity`` (frames, 88) and ``level`` (frames,)."""
@@ -161,11 +161,11 @@ class Tracker:
                 if earlier and time > earlier.start + _SOONEST_RELEASE:
                     changes.append(self._release(key, time))
             elif not earlier or time >= earlier.start + _SOONEST_STRIKE:
-                strike = self._strike(frame, key)
+                press = self._press(frame, key)
                 if earlier:
-                    changes.append(self._release(key, strike.start))
-                self._down[key] = strike
-                changes.append(Change(True, strike))
+                    changes.append(self._release(key, press.start))
+                self._down[key] = press
+                changes.append(Change(True, press))
         self._pending = self._pending[:, count:]
         self._position += count
         return changes
@@ -190,15 +190,15 @@ class Tracker:
         was_struck = onset(-2) >= limits.onset
         return peaks, is_quiet & (was_sounding | was_struck)
 
-    def _strike(self, frame: int, key: int) -> Strike:
+    def _press(self, frame: int, key: int) -> KeyPress:
         onset, _, velocity, level = self._pending[:, :, key]
         at = _BEHIND + frame
         before, peak, after = onset[at - 1 : at + 2].tolist()
         apex = (after - before) / (2 * (peak - min(before, after)))  # of a triangle through the three
         start = max(0.0, self._position + frame + apex)
-        return Strike(start, start, LOWEST_KEY + key, float(velocity[at]), float(level[at]), peak)
+        return KeyPress(start, start, LOWEST_KEY + key, float(velocity[at]), float(level[at]), peak)
 
     def _release(self, key: int, time: float) -> Change:
-        strike = self._down.pop(key)
-        strike.end = time
-        return Change(False, strike)
+        press = self._down.pop(key)
+        press.end = time
+        return Change(False, press)

@@ -14,8 +14,8 @@ from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE, note_name
 
 _INCHES = (9, 24)  # the least and the greatest width
 _BASE_INCHES = 7
-_SECONDS_AN_INCH = 3
-_INCHES_A_LETTER = 0.11
+_SECONDS_PER_INCH = 3
+_INCHES_PER_LETTER = 0.11
 _SHORTEST_AXIS = 0.1  # seconds
 _OUTLINED_UP_TO = 120  # seconds, beyond which a note is thinner than its outline
 _HALF_BAR = 0.4  # semitones
@@ -30,7 +30,7 @@ _BLACK_ABOVE_PEAK = 15
 
 def draw(notes: Sequence[Note], chords: Sequence[Chord], spectrum: np.ndarray, *, seconds: float, title: str) -> Figure:
     """``spectrum`` is (frames, 88) in decibels, over all ``seconds`` of the recording. It may have no frames."""
-    inches = float(np.clip(_BASE_INCHES + seconds / _SECONDS_AN_INCH, *_INCHES))
+    inches = float(np.clip(_BASE_INCHES + seconds / _SECONDS_PER_INCH, *_INCHES))
     figure = Figure(figsize=(inches, 5.5), dpi=120, layout="constrained")
     axes = figure.subplots()
     if len(spectrum):
@@ -54,7 +54,7 @@ def draw(notes: Sequence[Note], chords: Sequence[Chord], spectrum: np.ndarray, *
     mark_octaves(axes)
     axes.set(xlim=(0, seconds), ylim=(bottom, top), xlabel="Time (s)", ylabel="Key")
     axes.set_title(title, loc="left", parse_math=False, pad=18)
-    _name_chords(axes, chords, seconds_a_letter=seconds / inches * _INCHES_A_LETTER)
+    _name_chords(axes, chords, seconds_per_letter=seconds / inches * _INCHES_PER_LETTER)
     return figure
 
 
@@ -85,10 +85,10 @@ def _corners(note: Note) -> list[tuple[float, float]]:
     return [(note.start, bottom), (note.end, bottom), (note.end, top), (note.start, top)]
 
 
-def _name_chords(axes: Axes, chords: Sequence[Chord], *, seconds_a_letter: float) -> None:
+def _name_chords(axes: Axes, chords: Sequence[Chord], *, seconds_per_letter: float) -> None:
     """Symbols alone, and only where there is room."""
     free_from = 0.0
     for chord in chords:
         if " " not in chord.name and chord.start >= free_from:
             axes.text(chord.start, y=1.01, s=chord.name, transform=axes.get_xaxis_transform(), fontsize=9)
-            free_from = chord.start + seconds_a_letter * (len(chord.name) + 1)
+            free_from = chord.start + seconds_per_letter * (len(chord.name) + 1)

@@ -15,7 +15,7 @@ from shared.training.backend import keras
 
 
 def compare(dataset: Dataset, settings: Settings, run: Path, *, relative: bool) -> dict[str, Any]:
-    """Fit and score every model, with a subfolder per network. Returns the metrics."""
+    """Fit and test every model, with a subfolder per network. Returns the metrics."""
     described = {**asdict(settings), "relative": relative}
     runs.begin(run, {**described, "scale": dataset.scale})
     pictures = {}

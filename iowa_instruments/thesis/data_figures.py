@@ -15,7 +15,7 @@ from iowa_instruments.thesis.experiments import EXAMPLE_PITCH, HIGHEST, LOWEST, 
 from shared.pitch import note_name
 
 COLOURS = dict(zip(LABELS, colormaps["tab20"]([*range(0, 20, 2), 1, 3, 5, 9]), strict=True))
-_FRAMES_A_NOTE = 40  # in the picture of a whole range
+_FRAMES_PER_NOTE = 40  # in the picture of a whole range
 _FLOOR = 0.001  # beside the loudest bin, so -60 dB
 
 
@@ -51,10 +51,10 @@ def same_pitch(
 def whole_range(dataset: Dataset, instrument: str = "BbTrumpet") -> Figure:
     """One instrument's notes side by side, low to high, each stretched to the same width."""
     notes = iowa_notes(dataset, instrument)
-    stretched = [note.frames[np.arange(_FRAMES_A_NOTE) * len(note.frames) // _FRAMES_A_NOTE] for note in notes]
+    stretched = [note.frames[np.arange(_FRAMES_PER_NOTE) * len(note.frames) // _FRAMES_PER_NOTE] for note in notes]
     figure = Figure(figsize=(12, 4), layout="constrained")
     axes = figure.subplots()
-    draw_cqt(axes, np.concatenate(stretched), rate=_FRAMES_A_NOTE)
+    draw_cqt(axes, np.concatenate(stretched), rate=_FRAMES_PER_NOTE)
     axes.set_xticks(np.arange(len(notes)) + 0.5, [note_name(note.midi) for note in notes], rotation=90)
     axes.set(title=instrument, ylabel="Bin")
     return figure

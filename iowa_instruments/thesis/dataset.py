@@ -13,11 +13,12 @@ import librosa
 import numpy as np
 from tqdm import tqdm
 
+import shared.data.corpus
 from iowa_instruments.instruments import INSTRUMENTS
 from iowa_instruments.thesis import cqt, selection
 from iowa_instruments.thesis.experiments import Settings
 from shared.audio import channels, decoding, reading
-from shared.data.corpus import Corpus, trim_note
+from shared.data.corpus import Corpus
 from shared.data.index import Entry
 from shared.errors import InputError
 from shared.files import replacing
@@ -135,7 +136,7 @@ def _scale(spectra: Sequence[np.ndarray]) -> float:
 @functools.cache
 def _recipe() -> bytes:
     """Whatever decides a file's CQT, so that a cache from other code or other libraries is never used."""
-    code = [inspect.getsource(part) for part in (cqt, channels, decoding, reading, trim_note, Corpus)]
+    code = [inspect.getsource(part) for part in (cqt, channels, decoding, reading, shared.data.corpus)]
     return " ".join([*code, *map(version, ("librosa", "soxr", "av"))]).encode()
 
 

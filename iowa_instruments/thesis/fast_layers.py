@@ -1,4 +1,4 @@
-"""Three Keras layers, computed in a way that trains faster on a CPU. Outside training they are the plain layers."""
+"""Three Keras layers, computed in a way that trains faster on a CPU. They keep the plain layers' weights."""
 
 import math
 from typing import Any
@@ -28,13 +28,17 @@ class ByteDropout(layers.Dropout):
 
 @keras.saving.register_keras_serializable("tonesense")
 class FusedBatchNorm(layers.BatchNormalization):
-    """Trains in one TensorFlow operation, and keeps no running statistics: `measure` sets them."""
+    """Trains in one TensorFlow operation, where Keras takes a dozen."""
 
     def call(self, x: Any, training: bool = False) -> Any:
         if not training:
             return super().call(x)
         image = tf.expand_dims(x, 1)
-        normalised, _, _ = tf.compat.v1.nn.fused_batch_norm(image, self.gamma, self.beta, epsilon=self.epsilon)
+        normalised, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            image, self.gamma, self.beta, epsilon=self.epsilon
+        )
+        for moving, measured in ((self.moving_mean, mean), (self.moving_variance, variance)):
+            moving.assign(self.momentum * moving + (1 - self.momentum) * measured)
         return tf.squeeze(normalised, 1)
 
     def measure(self, x: Any) -> None:

@@ -28,10 +28,11 @@ Clip = tuple[np.ndarray, np.ndarray]  # a waveform (LENGTH,), and targets (FRAME
 
 # A spectrogram is kept in a byte a bin, from its peak down. Level 0 is silence.
 _PEAK_LEVEL = 255
-_DECIBELS_A_LEVEL = 0.5
-_MAGNITUDES = np.array([0, *(augment.gain(_DECIBELS_A_LEVEL * below) for below in range(1 - _PEAK_LEVEL, 1))], "f4")
+_DECIBELS_PER_LEVEL = 0.5
+_MAGNITUDES = np.array([0, *(augment.gain(_DECIBELS_PER_LEVEL * below) for below in range(1 - _PEAK_LEVEL, 1))], "f4")
 _LEAST_POWER = 1e-30
 
+# The rest are guesses, and none is fitted to a test.
 _RINGING_FRAMES = 25  # after a note, in which the room may still sound
 _LABEL_WEIGHTS = {"Piano": 1.3, "Other": 1.2, "Guitar": 1.4, "Voice": 1.2}  # these vary most; the rest have 1
 _ROOM_SHARE = 0.65
@@ -64,7 +65,7 @@ def render(make: Callable[[Generator], Clip], count: int, seed: Sequence[int]) -
 
     def as_levels(sound: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         power = front_end(sound[None])[0] + _LEAST_POWER
-        levels = _PEAK_LEVEL + decibels(power / tf.reduce_max(power)) / _DECIBELS_A_LEVEL
+        levels = _PEAK_LEVEL + decibels(power / tf.reduce_max(power)) / _DECIBELS_PER_LEVEL
         return tf.saturate_cast(tf.round(levels), tf.uint8), targets
 
     sounds = feeding.generated(make, [(LENGTH,), (FRAMES, len(COLUMNS))], count, seed)

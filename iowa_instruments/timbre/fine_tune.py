@@ -22,8 +22,9 @@ from shared.errors import InputError
 from shared.training import export, figures, loop, runs
 from shared.training.backend import keras
 
+# These are guesses, which `benchmarks.adaptation` checks as a whole.
 _TEST_SHARE = 0.25
-_SECONDS_A_LABEL = 1800  # that are kept in memory
+_SECONDS_PER_LABEL = 1800  # that are kept in memory
 _LEAST_SECONDS = 3  # of each recording, however many there are
 _SOUNDING_DECIBELS = -40  # beside a recording's loudest frame
 _LOUD_PERCENTILE = 90  # of the sounding frames
@@ -140,7 +141,7 @@ def train(folder: Path, run: Path, settings: Settings) -> str:
     runs.refuse_finished(run)
     recordings = []
     for names in learn.values():
-        seconds = max(_LEAST_SECONDS, _SECONDS_A_LABEL / len(names))
+        seconds = max(_LEAST_SECONDS, _SECONDS_PER_LABEL / len(names))
         recordings.append([_read(name, seconds) for name in names])
     pairs = [(label, name) for label, names in test.items() for name in names]
     for _, name in pairs:  # a damaged one is better found now than after the training

@@ -24,6 +24,7 @@ Example = tuple[np.ndarray, np.ndarray, np.ndarray]
 SHAPES = ((STEPS, BINS, CHANNELS), (FRAMES, len(clips.COLUMNS)), (STEPS,))
 
 _OCTAVES = np.log2(HERTZ / 700)  # from the middle of the bins
+# These ranges are guesses, and none is fitted to a test.
 _SHIFTS = (-2, -1, 0, 0, 0, 1, 2)  # bins
 _KNOTS = (5, 40)  # of an equaliser's curve
 _LOWEST_HERTZ = (40, 280)  # of a small microphone

@@ -16,7 +16,7 @@ from shared.pitch import frequency
 _LENGTH = 2 * RATE
 _TIME = np.arange(_LENGTH, dtype=np.float32) / RATE
 # How fast a plucked string's fundamental dies away, per second, at 100 Hz.
-_DAMPING = {"Violin": (1.5, 5), "Viola": (1.5, 5), "Cello": (1.2, 4), "DoubleBass": (1.0, 5)}
+DAMPING = {"Violin": (1.5, 5), "Viola": (1.5, 5), "Cello": (1.2, 4), "DoubleBass": (1.0, 5)}
 # The first five formants of a man's vowels, in Hz, and their widths.
 _VOWELS = np.array(
     [
@@ -43,7 +43,7 @@ class Plucks:
     point: Range = (0.12, 0.35)  # where it is plucked, as a share of the string
     at_a_node: float = 0.15  # what is left of a partial that has a node there
     slope: Range = (0.3, 1.1)  # the power of a partial's number by which it is weaker
-    damping_hertz: float = 100  # at which `_DAMPING` holds
+    damping_hertz: float = 100  # at which `DAMPING` holds
     damping_by_pitch: float = 0.6  # a power, likewise
     damping_by_number: Range = (0.5, 1)
     damping_spread: float = 0.35  # of its logarithm
@@ -94,7 +94,7 @@ WAVEFORMS = Waveforms()
 
 def plucked(rng: Generator, bowed: Player) -> Player:
     """The same instrument played pizzicato."""
-    notes = [_pluck(rng, pick(rng, bowed.notes), _DAMPING[bowed.label]) for _ in bowed.notes]
+    notes = [_pluck(rng, pick(rng, bowed.notes), DAMPING[bowed.label]) for _ in bowed.notes]
     return replace(bowed, notes=notes, struck=True, trust=bowed.trust * PLUCKS.trust)
 
 

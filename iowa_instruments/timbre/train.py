@@ -22,9 +22,9 @@ from shared.training.backend import keras, tf
 
 BATCH = 32
 _VALIDATION_SPACING = 20  # without a held-out corpus, one note in so many is kept for validation
-_CLIPS_A_NOISE = 6  # played clips for each clip of noise
-_CLIPS_A_HISS = 60
-_CLIPS_A_SYNTHETIC_NOTE = 100
+_CLIPS_PER_NOISE = 6  # played clips for each clip of noise
+_CLIPS_PER_HISS = 60
+_CLIPS_PER_SYNTHETIC_NOTE = 100
 _SPEECH_WEIGHT = 0.22  # speech is the noise that is most like an instrument
 # Each use of random numbers has a stream of its own, beside the seed.
 EXAMPLES, VALIDATION_EXAMPLES, NOISE_CLIPS, HISS_CLIPS, PLAYED_CLIPS, VALIDATION_CLIPS = range(6)
@@ -71,8 +71,8 @@ def all_players(corpus: Corpus, entries: Sequence[Entry], settings: Settings) ->
     if not settings.thesis_split:
         rng = np.random.default_rng(settings.seed)
         found += players.stand_ins(found)
-        found += [synthetic.plucked(rng, player) for player in found if LABELS[player.label].family == "strings"]
-        count = 1 + settings.clips // _CLIPS_A_SYNTHETIC_NOTE
+        found += [synthetic.plucked(rng, player) for player in found if player.label in synthetic.DAMPING]
+        count = 1 + settings.clips // _CLIPS_PER_SYNTHETIC_NOTE
         found += [synthetic.singers(rng, count), synthetic.waveforms(rng, count // 2 + 1)]
     for path in settings.soundfonts:
         found += players.from_soundfont(Path(path))
@@ -84,8 +84,8 @@ def backgrounds(sources: noise.Sources, rooms: Sequence[np.ndarray], settings: S
     sources = replace(sources, tones=False, speech_weight=_SPEECH_WEIGHT)
     make_noise = partial(clips.noise_clip, sources=sources, rooms=rooms)
     return [
-        clips.render(make_noise, 1 + settings.clips // _CLIPS_A_NOISE, (settings.seed, NOISE_CLIPS)),
-        clips.render(clips.hiss_clip, 1 + settings.clips // _CLIPS_A_HISS, (settings.seed, HISS_CLIPS)),
+        clips.render(make_noise, 1 + settings.clips // _CLIPS_PER_NOISE, (settings.seed, NOISE_CLIPS)),
+        clips.render(clips.hiss_clip, 1 + settings.clips // _CLIPS_PER_HISS, (settings.seed, HISS_CLIPS)),
     ]
 
 
@@ -106,9 +106,9 @@ def remixers(data: Path, settings: Settings) -> tuple[remix.Remixer, remix.Remix
         return remix.Remixer(played, noises, hisses, pianos, conditions)
 
     strangers = players.by_label(players.recorded(corpus.samples(validate)))
-    return remixer(cast, settings.clips, PLAYED_CLIPS), remixer(
-        strangers, settings.validation_examples, VALIDATION_CLIPS
-    )
+    learn_from = remixer(cast, settings.clips, PLAYED_CLIPS)
+    validate_on = remixer(strangers, settings.validation_examples, VALIDATION_CLIPS)
+    return learn_from, validate_on
 
 
 def dataset(remixer: remix.Remixer, count: int, seed: tuple[int, ...]) -> tf.data.Dataset:

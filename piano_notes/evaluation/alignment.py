@@ -41,11 +41,11 @@ class Alignment:
         return 1000 * self.offset
 
     @property
-    def drift_ms_a_minute(self) -> float:
+    def drift_ms_per_minute(self) -> float:
         return 60 * 1000 * self.drift
 
     def __str__(self) -> str:
-        return f"offset {self.offset_ms:+.0f} ms, drift {self.drift_ms_a_minute:+.0f} ms a minute"
+        return f"offset {self.offset_ms:+.0f} ms, drift {self.drift_ms_per_minute:+.0f} ms a minute"
 
 
 def estimate(played: np.ndarray, heard: np.ndarray, seconds: float) -> Alignment | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from piano_notes.clip_classes import KEYS, class_keys, class_name
+from piano_notes.clip_classes import WHITE_KEYS, class_keys, class_name
 from piano_notes.inference import load_model, recognize
 from shared import metrics
 from shared.audio import folders
@@ -44,7 +44,7 @@ def text(results: dict[str, Any]) -> str:
 def _label(subfolder: Path, classes: list[str] | None) -> str:
     """``classes`` are a thesis network's. A keyboard model can answer any."""
     name = subfolder.name.upper()
-    if set(name.split("-")) <= KEYS.keys():
+    if set(name.split("-")) <= WHITE_KEYS.keys():
         label = class_name(class_keys(name))
         if not classes or label in classes:
             return label

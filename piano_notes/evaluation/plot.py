@@ -11,7 +11,7 @@ from piano_notes.plot import mark_octaves
 from shared.cli import tables
 from shared.pitch import MIDDLE_C
 
-_SECONDS_A_ROW = 20
+_SECONDS_PER_ROW = 20
 _MOST_ROWS = 8
 _ALWAYS_IN_VIEW = (0, 1, MIDDLE_C, 0)  # as a note, so that there are axes without any
 _MARGIN = 2  # semitones
@@ -28,7 +28,7 @@ def draw(played: np.ndarray, found: np.ndarray, *, title: str) -> Figure:
     every = np.concatenate([played, found, [_ALWAYS_IN_VIEW]])
     seconds = every[:, END].max()
     keys = every[:, KEY].min() - _MARGIN, every[:, KEY].max() + _MARGIN
-    count = int(np.clip(round(seconds / _SECONDS_A_ROW), 1, _MOST_ROWS))
+    count = int(np.clip(round(seconds / _SECONDS_PER_ROW), 1, _MOST_ROWS))
     figure = Figure(figsize=(14, 1 + 3.2 * count), dpi=110, layout="constrained")
     rows = figure.subplots(count, squeeze=False)[:, 0]
     for axes, (start, end) in zip(rows, pairwise(np.linspace(0, seconds, count + 1)), strict=True):

@@ -70,4 +70,4 @@ def _clock(row: dict[str, Any]) -> tuple[str, str]:
     if row["offset"] is None:
         return "no match", ""
     clock = alignment.Alignment(row["offset"], row["drift"])
-    return f"{clock.offset_ms:+.0f} ms", f"{clock.drift_ms_a_minute:+.0f} ms/min"
+    return f"{clock.offset_ms:+.0f} ms", f"{clock.drift_ms_per_minute:+.0f} ms/min"

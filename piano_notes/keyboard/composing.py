@@ -41,7 +41,7 @@ class Phrases:
     first_start: Range = (-1, 0.3)
     seconds: Range = (1.5, 4)
     step: Range = (0.06, 0.25)  # the shortest note
-    steps_a_bar: tuple[int, ...] = (6, 8, 12, 16)
+    steps_per_bar: tuple[int, ...] = (6, 8, 12, 16)
     voices: tuple[int, ...] = (1, 2, 2, 2, 3, 3)
     register: Range = (42, 80)  # within which the voices' centres lie evenly,
     widening: float = 9  # but for the outer ones, which lie so much further out
@@ -50,7 +50,7 @@ class Phrases:
     velocities: Range = (35, 100)
     velocity_spread: float = 9  # from one phrase to the next, and between its voices
     pedalled_share: float = 0.5
-    pedals_a_bar: tuple[int, ...] = (1, 1, 2)
+    pedals_per_bar: tuple[int, ...] = (1, 1, 2)
     early_by: float = 0.03  # a note that is struck so soon before the pedal changes belongs to the next
     pedal_lag: float = 0.02
 
@@ -102,7 +102,7 @@ def made_up_music(rng: Generator, seconds: float) -> np.ndarray:
     velocity = rng.uniform(*PHRASES.first_velocity)
     while time < seconds:
         step = log_uniform(rng, *PHRASES.step)
-        bar = step * rng.choice(PHRASES.steps_a_bar)
+        bar = step * rng.choice(PHRASES.steps_per_bar)
         tonic = rng.integers(OCTAVE)
         centres = _centres(rng)
         scale = tonic + np.array(_SCALES[rng.choice(len(_SCALES))])
@@ -113,7 +113,7 @@ def made_up_music(rng: Generator, seconds: float) -> np.ndarray:
 
         notes = np.reshape([row for centre in centres for row in _voice(rng, phrase, centre)], (-1, len(COLUMNS)))
         if rng.random() < PHRASES.pedalled_share:
-            _pedal(notes, period=bar / rng.choice(PHRASES.pedals_a_bar))
+            _pedal(notes, period=bar / rng.choice(PHRASES.pedals_per_bar))
         notes[:, TIMES] += time
         parts.append(notes)
         time += phrase.seconds

@@ -68,7 +68,7 @@ CUTS = Cuts()
 
 
 @dataclass(frozen=True)
-class Sources:
+class Ingredients:
     """What takes are made from. Without any, made-up pianos play made-up music in made-up rooms."""
 
     pianos: Sequence[Piano] = ()
@@ -92,18 +92,20 @@ class Chunk(NamedTuple):
     backgrounds: list[np.ndarray]
 
 
-def chunk(sources: Sources, rng: Generator, count: int) -> Chunk:
+def chunk(ingredients: Ingredients, rng: Generator, count: int) -> Chunk:
     """``count`` takes, about a fifth of them on a piano made up for this chunk, and noise to hear them in."""
-    sizes = np.sqrt([len(piano.samples) for piano in sources.pianos])
-    pianos = [*sources.pianos, strings.made_up_piano(rng, rate=RATE)]
+    sizes = np.sqrt([len(piano.samples) for piano in ingredients.pianos])
+    pianos = [*ingredients.pianos, strings.made_up_piano(rng, rate=RATE)]
     weights = np.append(sizes, sizes.sum() / _RECORDED_PER_MADE_UP or 1)
-    takes = [played(rng, augment.pick(rng, pianos, weights), sources) for _ in range(count)]
-    return Chunk(takes, backgrounds(rng, sources, 1 + count // 2))
+    takes = [played(rng, augment.pick(rng, pianos, weights), ingredients) for _ in range(count)]
+    return Chunk(takes, backgrounds(rng, ingredients, 1 + count // 2))
 
 
-def backgrounds(rng: Generator, sources: Sources, count: int) -> list[np.ndarray]:
+def backgrounds(rng: Generator, ingredients: Ingredients, count: int) -> list[np.ndarray]:
     """Noise for `in_noise`, each (LENGTH,) int16."""
-    sounds = (noise.background(rng, sources.noises, LENGTH, rate=RATE, rooms=sources.rooms) for _ in range(count))
+    sounds = (
+        noise.background(rng, ingredients.noises, LENGTH, rate=RATE, rooms=ingredients.rooms) for _ in range(count)
+    )
     return [(sound * (_NOISE_RMS / augment.rms(sound))).clip(-_PEAK, _PEAK).astype(np.int16) for sound in sounds]
 
 
@@ -118,15 +120,15 @@ def in_noise(rng: Generator, take: Take, backgrounds: Sequence[np.ndarray]) -> n
     return sound
 
 
-def played(rng: Generator, piano: Piano, sources: Sources) -> Take:
+def played(rng: Generator, piano: Piano, ingredients: Ingredients) -> Take:
     """Random music, or now and then nothing, in a random room."""
     is_silent = rng.random() <= CONDITIONS.silent_share
-    notes = no_notes() if is_silent else random_notes(rng, sources.performances, SECONDS)
+    notes = no_notes() if is_silent else random_notes(rng, ingredients.performances, SECONDS)
     voicing = random_voicing(rng)
     sound, notes = piano.play(rng, notes, LENGTH, voicing)
     if len(notes):
-        sound = _in_room(rng, sound, voicing, sources.rooms)
-    return recorded(rng, sound, notes, sources.noises)
+        sound = _in_room(rng, sound, voicing, ingredients.rooms)
+    return recorded(rng, sound, notes, ingredients.noises)
 
 
 def recorded(rng: Generator, sound: np.ndarray, notes: np.ndarray, noises: noise.Sources) -> Take:

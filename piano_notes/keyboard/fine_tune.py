@@ -21,8 +21,8 @@ from shared.training import export, figures, loop, runs
 from shared.training.backend import keras
 
 _LEAST_GAIN = 0.002  # in F1
-_TAKES_A_MADE_UP = 6  # one take in so many is on a made-up piano, so that the network does not forget all others
-_TAKES_A_BACKGROUND = 3
+_TAKES_PER_MADE_UP_TAKE = 6  # one take in so many is on a made-up piano, so that the network does not forget all others
+_TAKES_PER_BACKGROUND = 3
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ def train(folder: Path, run: Path, settings: Settings) -> str:
 
 
 def _chunk(take: Callable[[Generator], examples.Take], rng: Generator, count: int) -> examples.Chunk:
-    made_up = examples.chunk(examples.Sources(), rng, 1 + count // _TAKES_A_MADE_UP)
-    backgrounds = examples.backgrounds(rng, examples.Sources(), count // _TAKES_A_BACKGROUND)
+    made_up = examples.chunk(examples.Ingredients(), rng, 1 + count // _TAKES_PER_MADE_UP_TAKE)
+    backgrounds = examples.backgrounds(rng, examples.Ingredients(), count // _TAKES_PER_BACKGROUND)
     own = [take(rng) for _ in range(count - len(made_up.takes))]
     return examples.Chunk(own + made_up.takes, made_up.backgrounds + backgrounds)
 

@@ -18,9 +18,8 @@ REACH = _LONG.size // HOP + LEVEL_STEPS * STEP  # frames before a step that can 
 
 _FLOOR = 1e-7  # power beside the level, so -70 dB
 _FOURIER_FLOOR = 1e-10  # likewise, which keeps its square from being subnormal
-_OFFSET_SHARE = (
-    1e-6  # of the samples' own power: keeps a bare DC offset's rounding error from being raised to the level
-)
+# So much of the samples' own power counts towards the level, or a bare DC offset's rounding error would fill it.
+_OFFSET_SHARE = 1e-6
 # Factors that bring each kind of channel to about the same size.
 _RISE_GAIN = 2
 _PEAK_GAIN = 6

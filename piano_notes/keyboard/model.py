@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from piano_notes.frames import DELAY, HOP, STEP
-from piano_notes.keyboard import front_end
+from piano_notes.keyboard import front_end, targets
 from piano_notes.keyboard.front_end import SEMITONES
-from piano_notes.keyboard.targets import CHANNELS, ONSET, SOUNDING, VELOCITY
+from piano_notes.keyboard.targets import ONSET, SOUNDING, VELOCITY
 from shared.pitch import KEYS
 from shared.training.backend import keras, layers, ops
 from shared.training.layers import Combs, TimeConv, residual
@@ -115,8 +115,8 @@ def _blocks(x: Any, dilations: Sequence[int], *, causal: bool) -> Any:
 
 
 def _head(x: Any, frames: int, stage: str) -> Any:
-    x = TimeConv(len(CHANNELS) * frames, gain=0.1, name=f"{stage}_head")(layers.ReLU()(x))
-    return Frames(len(CHANNELS))(x) + _FIRST_OUTPUTS
+    x = TimeConv(len(targets.CHANNELS) * frames, gain=0.1, name=f"{stage}_head")(layers.ReLU()(x))
+    return Frames(len(targets.CHANNELS))(x) + _FIRST_OUTPUTS
 
 
 def _stages(network: keras.Model, frames: int) -> tuple[Any, dict[str, Any], Any, Any]:

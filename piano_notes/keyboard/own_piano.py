@@ -103,7 +103,7 @@ def _from_notes(folder: Path, rng: Generator) -> OwnPiano:
     learnt_piano = sampler.Piano([sample for sample in samples if sample.midi not in kept], rate=RATE)
     tested_piano = sampler.Piano([sample for sample in samples if sample.midi in kept], rate=RATE)
     tests = list(islice(_test_music(rng, tested_piano, kept), TEST_MUSIC.pieces))
-    take = partial(examples.played, piano=learnt_piano, sources=examples.Sources())
+    take = partial(examples.played, piano=learnt_piano, ingredients=examples.Ingredients())
     return OwnPiano(take, tests, f"music played on {tables.count(len(kept), 'key')}")
 
 

@@ -30,7 +30,7 @@ THRESHOLDS = {
 _STAGE_WEIGHTS = {"live": 0.4, "file": 1.0}  # in the loss
 _SOUNDING_WEIGHT = 0.15
 _LEAST_ONSETS = 1e-6
-_TAKES_A_CHUNK = 50  # each of which makes up a piano
+_TAKES_PER_CHUNK = 50  # a new piano is made up for each chunk
 _VALIDATION_REPEATS = 2
 _SOUNDFONT_KEYS = range(LOWEST_KEY, HIGHEST_KEY + 1, 3)
 # Each use of random numbers has a stream of its own, beside the seed. Validation is the same for every seed.
@@ -52,10 +52,10 @@ class Settings:
     speech: bool = False
 
 
-QUICK = {"epochs": 2, "takes": 4, "repeats": 1, "batch": 2, "validation_takes": 2}
+QUICK = {"epochs": 2, "takes": 4, "repeats": 1, "batch": 4, "validation_takes": 2}
 
 
-def read_sources(data: Path, settings: Settings) -> examples.Sources:
+def read_ingredients(data: Path, settings: Settings) -> examples.Ingredients:
     """The pianos, performances, noise and rooms of a data folder, and of the settings' soundfonts."""
     corpus = Corpus(data, rate=RATE)
     samples = corpus.samples(without(corpus.select("note", label="Piano"), settings.hold_out))
@@ -64,7 +64,7 @@ def read_sources(data: Path, settings: Settings) -> examples.Sources:
     if not samples:
         raise InputError(f"{data}: has no piano notes to train on")
     pianos = sampler.pianos([retuned(sample, rate=RATE) for sample in samples], rate=RATE)
-    return examples.Sources(
+    return examples.Ingredients(
         pianos=list(pianos.values()),
         performances=[read_midi(data / entry.path) for entry in corpus.select("midi")],
         noises=noise_sources.training_noise(corpus, settings.soundfonts, speaking=settings.speech),
@@ -113,10 +113,10 @@ def fit(
 ) -> runs.History:
     """``render`` makes a chunk of so many takes."""
     takes = feeding.Prefetcher(
-        render, count=settings.takes, chunk=_TAKES_A_CHUNK, seed=(settings.seed, _TAKES), epochs=settings.epochs
+        render, count=settings.takes, chunk=_TAKES_PER_CHUNK, seed=(settings.seed, _TAKES), epochs=settings.epochs
     )
     validation_takes = feeding.Prefetcher(
-        render, count=settings.validation_takes, chunk=_TAKES_A_CHUNK, seed=(0, _VALIDATION_TAKES)
+        render, count=settings.validation_takes, chunk=_TAKES_PER_CHUNK, seed=(0, _VALIDATION_TAKES)
     )
     validation = dataset(validation_takes.chunks(0), _VALIDATION_REPEATS, settings.batch, (0, _VALIDATION_NOISE))
 
@@ -133,7 +133,7 @@ def fit(
 def train(data: Path, run: Path, settings: Settings) -> None:
     """Learn from the data folder, into the run folder."""
     runs.begin(run, asdict(settings))
-    render = partial(examples.chunk, read_sources(data, settings))
+    render = partial(examples.chunk, read_ingredients(data, settings))
     keras.utils.set_random_seed(settings.seed)
     with loop.devices(settings.batch):
         network = model.network()

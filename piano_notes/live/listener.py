@@ -52,7 +52,7 @@ class Listener:
         self._windows = self._network.windows(least=STEP, most=runtime.BLOCK_FRAMES)
         self._tracker = Tracker(self._network.settings("thresholds", Thresholds))
         self._velocities: dict[int, int] = {}
-        self._strikes = 0
+        self._presses = 0
         self._level = 0.0  # their mean, in dBFS
         self._finished = False
 
@@ -79,13 +79,13 @@ class Listener:
 
     def _events(self, changes: list[Change]) -> list[Event]:
         events = []
-        for down, strike in changes:
+        for down, press in changes:
             if down:
-                self._strikes += 1
-                self._level += (strike.level - self._level) / self._strikes
-                self._velocities[strike.midi] = strike.velocity(self._level)
-            time = round((strike.start if down else strike.end) / self._network.frame_rate, 3)
-            events.append(Event("on" if down else "off", time, strike.midi, self._velocities[strike.midi]))
+                self._presses += 1
+                self._level += (press.level - self._level) / self._presses
+                self._velocities[press.midi] = press.velocity(self._level)
+            time = round((press.start if down else press.end) / self._network.frame_rate, 3)
+            events.append(Event("on" if down else "off", time, press.midi, self._velocities[press.midi]))
         return events
 
 

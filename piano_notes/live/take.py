@@ -17,7 +17,7 @@ from shared.errors import InputError
 from shared.files import replacing
 
 _SAVE_EVERY = 1.0  # seconds
-_TICKS_A_SECOND = 1000
+_TICKS_PER_SECOND = 1000
 _HEADER = b"MThd" + struct.pack(">IHHH", 6, 0, 1, 500)  # one track, in which a tick is a millisecond
 _END_OF_TRACK = b"\x00\xff\x2f\x00"
 
@@ -88,7 +88,7 @@ class Take:
     def _snapshot(self, fresh: list[Event]) -> bytes:
         """The whole file so far. Keys that are still down are let go a second after the last event."""
         for event in fresh:
-            tick = max(self._tick, round(_TICKS_A_SECOND * event.time))
+            tick = max(self._tick, round(_TICKS_PER_SECOND * event.time))
             self._track += _message(tick - self._tick, f"note_{event.event}", event.midi, event.velocity)
             self._tick = tick
             if event.event == "on":
@@ -96,7 +96,7 @@ class Take:
             else:
                 self._held.discard(event.midi)
         releases = (
-            _message(0 if number else _TICKS_A_SECOND, "note_off", key, 0) for number, key in enumerate(self._held)
+            _message(0 if number else _TICKS_PER_SECOND, "note_off", key, 0) for number, key in enumerate(self._held)
         )
         track = self._track + b"".join(releases) + _END_OF_TRACK
         return _HEADER + b"MTrk" + struct.pack(">I", len(track)) + track

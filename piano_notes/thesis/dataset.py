@@ -24,7 +24,7 @@ SPLITS = ("train", "validation", "test")
 SHORTEST_MS = 50
 LONGEST_MS = 1500
 _PER_MIDI_FILE = 100
-_RAIN_A_VALIDATION = 8  # usable recordings, of which one is for validation
+_RAINS_PER_VALIDATION_RAIN = 8  # usable recordings, of which one is for validation
 _SNR_LIMITS = (-60, 100)  # dB
 _THREADS = 4
 
@@ -61,8 +61,8 @@ def rain_recordings(corpus: Corpus) -> dict[str, list[np.ndarray]]:
     """No recording is in two splits. The test gets the rain that no model of this project trains on."""
     usable = corpus.noises(held_out=False, label="rain")
     recordings = {
-        "train": [sound for i, sound in enumerate(usable) if i % _RAIN_A_VALIDATION != 1],
-        "validation": usable[1::_RAIN_A_VALIDATION],
+        "train": [sound for i, sound in enumerate(usable) if i % _RAINS_PER_VALIDATION_RAIN != 1],
+        "validation": usable[1::_RAINS_PER_VALIDATION_RAIN],
         "test": corpus.noises(held_out=True, label="rain"),
     }
     if not all(recordings.values()):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from piano_notes.clip_classes import KEYS
+from piano_notes.clip_classes import WHITE_KEYS
 from shared.data.index import Entry
 
 _FURTHEST_SAMPLE = 6  # semitones from a key
@@ -60,4 +60,4 @@ def is_sampled(entry: Entry) -> bool:
     """Whether a row of the index is a piano's note that is near enough to the seven keys to play them."""
     if entry.kind != "note" or entry.label != "Piano":
         return False
-    return KEYS["C"] - _FURTHEST_SAMPLE <= int(entry.midi) <= KEYS["B"] + _FURTHEST_SAMPLE
+    return WHITE_KEYS["C"] - _FURTHEST_SAMPLE <= int(entry.midi) <= WHITE_KEYS["B"] + _FURTHEST_SAMPLE

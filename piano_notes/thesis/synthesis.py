@@ -23,7 +23,7 @@ from shared.errors import InputError
 TAIL_MS = 450  # for a released note to die away
 _LEAD_MS = 100  # TiMidity drops a key from a chord on the very first tick
 _GAP_MS = 20
-_TICKS_A_BEAT = 500  # so that a tick is 1 ms
+_TICKS_PER_BEAT = 500  # so that a tick is 1 ms
 _TIMIDITY = ("timidity", "-Or1slM", "-s", str(RATE), "--preserve-silence", "-idqq", "-o", "-")  # raw 16-bit mono
 _SAMPLER_GAIN = 0.2  # which leaves room for three notes
 Synthesiser = Callable[[Generator, Path], np.ndarray]
@@ -39,7 +39,7 @@ def write_midi(path: Path, chords: Sequence[tuple[Sequence[int], int]]) -> list[
         end = start + length + TAIL_MS
         places.append(slice(samples(start), samples(end)))
         start = end + _GAP_MS
-    midi = pretty_midi.PrettyMIDI(resolution=_TICKS_A_BEAT)
+    midi = pretty_midi.PrettyMIDI(resolution=_TICKS_PER_BEAT)
     midi.instruments.append(piano)
     midi.write(str(path))
     return places

@@ -6,7 +6,7 @@ from shared.audio import arrays
 from shared.audio.channels import Mixer
 from shared.errors import InputError
 
-_STEPS_A_SECOND = 100  # in which channels are mixed, so that the caller's blocks cannot change the mix
+_STEPS_PER_SECOND = 100  # in which channels are mixed, so that the caller's blocks cannot change the mix
 _NOTHING = np.zeros(0, np.float32)
 
 
@@ -39,7 +39,7 @@ class LiveInput:
                 raise InputError(f"array: has {len(block)} channels, and the blocks before it had {len(self._waiting)}")
             block = np.hstack([self._waiting, block])
         channels, length = block.shape
-        step = self._sample_rate // _STEPS_A_SECOND if channels > 1 else length
+        step = self._sample_rate // _STEPS_PER_SECOND if channels > 1 else length
         *steps, self._waiting = np.split(block, range(step, length + 1, step), axis=1)
         return self._resample(steps)
 

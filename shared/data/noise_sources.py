@@ -20,7 +20,7 @@ from shared.errors import InputError
 _DRUM_KEYS = range(35, 82)
 _PROGRAMS = (14, 112, 113, *range(115, 128))  # General MIDI's bells, percussion and sound effects
 _PROGRAM_KEYS = (60, 72)
-_PROGRAMS_A_FILE = 8  # since it has 16 channels
+_PROGRAMS_PER_FILE = 8  # since it has 16 channels
 _EFFECT_VELOCITY = 100
 _HELD_SECONDS = 2
 _SLOT_SECONDS = 3
@@ -33,7 +33,7 @@ _WORD_ENDINGS = ("", "", "n", "s", "r", ",", "?", "!")
 _VOICES = ("en", "en-us", "de", "es", "fr", "it", "pl", "fi")
 _VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "klatt2")
 _PITCHES = (0, 90)  # of espeak-ng's 100
-_WORDS_A_MINUTE = (130, 240)
+_WORDS_PER_MINUTE = (130, 240)
 
 
 def training_noise(corpus: Corpus, soundfonts: Sequence[str], *, speaking: bool) -> Sources:
@@ -57,7 +57,7 @@ def effects(path: Path, *, rate: int) -> list[np.ndarray]:
         part.notes.append(pretty_midi.Note(_EFFECT_VELOCITY, key, start, start + _HELD_SECONDS))
         soundfont.silence(part, at=start + _SILENCED_AFTER)
     sounds = []
-    for parts in ([drums, *others[:_PROGRAMS_A_FILE]], others[_PROGRAMS_A_FILE:]):
+    for parts in ([drums, *others[:_PROGRAMS_PER_FILE]], others[_PROGRAMS_PER_FILE:]):
         played = soundfont.synthesise(path, parts, rate=rate)
         starts = [round(note.start) * rate for part in parts for note in part.notes]
         sounds += [played[start : start + _SLOT_SECONDS * rate] for start in starts]
@@ -74,7 +74,7 @@ def speech(rng: Generator, count: int, *, rate: int) -> list[np.ndarray]:
         for _ in range(count):
             voice = f"{pick(rng, _VOICES)}+{pick(rng, _VARIANTS)}"
             pitch = str(rng.integers(*_PITCHES))
-            pace = str(rng.integers(*_WORDS_A_MINUTE))
+            pace = str(rng.integers(*_WORDS_PER_MINUTE))
             sentence = " ".join(_word(rng) for _ in range(_WORDS))
             subprocess.run(["espeak-ng", "-v", voice, "-p", pitch, "-s", pace, "-w", wav, sentence], check=True)
             sounds.append(audio.load(wav, rate=rate))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # TensorFlow leaves oneDNN off on many CPUs. With it the convolutions here train 1.7 times as fast.
+# A batch of one is the exception: on AVX2 it takes a hundred times as long as a batch of two.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 

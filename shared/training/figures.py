@@ -18,8 +18,8 @@ Confusion = dict[str, dict[str, int]]  # counts, by true class and then by answe
 _MOST_MARKED_EPOCHS = 60
 _MOST_STRAY_COLUMNS = 14
 _MOST_ROOMY_CLASSES = 19
-_INCHES_A_CLASS = 0.19
-_CHANNELS_A_PLANE = 8
+_INCHES_PER_CLASS = 0.19
+_CHANNELS_PER_PLANE = 8
 
 
 def training_curve(history: History, measure: str) -> Figure:
@@ -42,7 +42,7 @@ def confusion_matrix(confusion: Confusion, *, inches: float = 5.0) -> Figure:
     import seaborn
 
     counts, answers = _table(confusion)
-    inches = max(inches, _INCHES_A_CLASS * len(confusion) + 1)
+    inches = max(inches, _INCHES_PER_CLASS * len(confusion) + 1)
     is_roomy = len(confusion) <= _MOST_ROOMY_CLASSES
     figure = Figure(figsize=(inches, inches), layout="constrained")
     axes = figure.subplots()
@@ -126,7 +126,7 @@ def _draw_planes(axes: Axes, x: int, shape: tuple[int, ...], *, colour: str) -> 
     channels = shape[-1] if len(shape) > 1 else 1
     height = np.log(shape[0]) / 9
     width = 0.04 + columns**0.5 / 26
-    planes = 1 + channels // _CHANNELS_A_PLANE
+    planes = 1 + channels // _CHANNELS_PER_PLANE
     for plane in range(planes):
         shift = 0.03 * ((planes - 1) / 2 - plane)
         corner = (x - width / 2 + shift, -height / 2 + shift)

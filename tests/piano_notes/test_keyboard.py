@@ -12,8 +12,8 @@ from shared.pitch import frequency
 
 
 @pytest.fixture(scope="module")
-def sources(data):
-    return train.read_sources(data, train.Settings(hold_out=("upright",)))
+def ingredients(data):
+    return train.read_ingredients(data, train.Settings(hold_out=("upright",)))
 
 
 @given(st.integers(0, 10**6))
@@ -27,15 +27,17 @@ def test_random_scores_can_be_played(seed):
 
 
 @pytest.mark.parametrize(("voicing", "hertz"), [(Voicing(), 440), (Voicing(tuning=-0.318), 432)])
-def test_the_sampler_plays_the_right_pitch_at_the_right_time(sources, voicing, hertz):
-    sound, _ = sources.pianos[0].play(np.random.default_rng(0), np.array([[1, 2, 69, 80.0]]), 48_000, voicing)
+def test_the_sampler_plays_the_right_pitch_at_the_right_time(ingredients, voicing, hertz):
+    sound, _ = ingredients.pianos[0].play(np.random.default_rng(0), np.array([[1, 2, 69, 80.0]]), 48_000, voicing)
     assert np.abs(np.fft.rfft(sound[16_000:32_000]))[:600].argmax() == hertz
     assert np.flatnonzero(sound)[0] == pytest.approx(16_000, abs=100)
     assert np.abs(sound[38_000:]).max() < 1e-3
 
 
-def test_a_take_depends_on_its_seed_alone(sources):
-    first, again, other = (examples.chunk(sources, np.random.default_rng(seed), 1).takes[0].sound for seed in (1, 1, 2))
+def test_a_take_depends_on_its_seed_alone(ingredients):
+    first, again, other = (
+        examples.chunk(ingredients, np.random.default_rng(seed), 1).takes[0].sound for seed in (1, 1, 2)
+    )
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
 

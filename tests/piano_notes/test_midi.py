@@ -75,20 +75,20 @@ def chunk(name, body):
     return name + struct.pack(">I", len(body)) + body
 
 
-C_FOR_A_BEAT = b"\x00\x90\x3c\x40\x64\x3c\x00"
+C_FOR_PER_BEAT = b"\x00\x90\x3c\x40\x64\x3c\x00"
 PEDAL_DOWN, NOTES_OFF, SOUND_OFF = b"\x00\xb0\x40\x7f", b"\x64\xb0\x7b\x00", b"\x64\xb0\x78\x00"
 
 
 @pytest.mark.parametrize(
     ("before", "track", "times"),
     [
-        (b"", b"\x64\xff\x08\x05Piano" + C_FOR_A_BEAT, (0.5, 1)),
-        (b"", b"\x64\xf0\x03\x7e\xff\xf7" + C_FOR_A_BEAT, (0.5, 1)),
-        (b"", b"\x32\xf8\x32\xf2\x00\x00\x00\xff\x2f\x00" + C_FOR_A_BEAT, (0.5, 1)),
-        (chunk(b"XFIH", b"made by a keyboard"), C_FOR_A_BEAT, (0, 0.5)),
-        (b"", b"\x00\xff\x59\x02\x0c\xff" + C_FOR_A_BEAT, (0, 0.5)),
-        (b"", C_FOR_A_BEAT[:4] + NOTES_OFF, (0, 0.5)),
-        (b"", PEDAL_DOWN + C_FOR_A_BEAT[:4] + NOTES_OFF + SOUND_OFF, (0, 1)),
+        (b"", b"\x64\xff\x08\x05Piano" + C_FOR_PER_BEAT, (0.5, 1)),
+        (b"", b"\x64\xf0\x03\x7e\xff\xf7" + C_FOR_PER_BEAT, (0.5, 1)),
+        (b"", b"\x32\xf8\x32\xf2\x00\x00\x00\xff\x2f\x00" + C_FOR_PER_BEAT, (0.5, 1)),
+        (chunk(b"XFIH", b"made by a keyboard"), C_FOR_PER_BEAT, (0, 0.5)),
+        (b"", b"\x00\xff\x59\x02\x0c\xff" + C_FOR_PER_BEAT, (0, 0.5)),
+        (b"", C_FOR_PER_BEAT[:4] + NOTES_OFF, (0, 0.5)),
+        (b"", PEDAL_DOWN + C_FOR_PER_BEAT[:4] + NOTES_OFF + SOUND_OFF, (0, 1)),
     ],
     ids=[
         "program name",

@@ -45,7 +45,6 @@ def test_all_88_keys_on_a_soundfont_that_the_model_never_heard():
     for note in notes:
         heard = recognize(np.pad(note.sound, 3200), sample_rate=16_000).notes
         right[note.midi] += [each.midi for each in heard] == [note.midi]
-    print(right)
     assert len(notes) == 3 * 88
     assert [key for key in range(21, 109) if not right[key]] == []
     assert right.total() >= 0.95 * len(notes)

@@ -123,8 +123,8 @@ def test_a_run_on_two_devices_reloads_in_every_form(cli, name, command, data, ex
     sound = audio.load(examples / "oboe.flac", rate=network.rate)
     onnx, saved = network.run(sound), tf.saved_model.load(run / "saved_model")
     for outputs in (
-        keras.saving.load_model(run / "model.keras")(sound[None]),
-        saved.serve(sound[None]),
+        keras.saving.load_model(run / "model.keras")(np.stack([sound, sound])),
+        saved.serve(np.stack([sound, sound])),
     ):
         assert outputs.keys() == onnx.keys()
         for key, value in outputs.items():
@@ -140,7 +140,7 @@ def test_the_exported_forms_agree_with_the_shipped_model(cli, package, examples,
     assert cli.main(["export", "--out", str(tmp_path)]) == 0
     sound = audio.load(examples / "cello.flac", rate=package.load_model().rate)
     saved = tf.saved_model.load(tmp_path / "saved_model")
-    outputs = saved.serve(sound[None])
+    outputs = saved.serve(np.stack([sound, sound]))
     for key, value in package.load_model(tmp_path).run(sound).items():
         np.testing.assert_allclose(outputs[key][0], value, atol=5e-3)
     assert cli.main(["export", "--out", str(tmp_path)]) == 1
