@@ -21,11 +21,11 @@ BLOCK = sets.RATE // 100
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a folder that has performances/")
-    data, sounds, scores = parser.parse_args().data, [], []
-    for sound, score in sets.concerts(data, sets.TUNING):
-        scores.append(score + np.array([1, 1, 0, 0]) * sum(map(len, sounds)) / sets.RATE)
+    data, sounds, truths = parser.parse_args().data, [], []
+    for sound, truth in sets.concerts(data, sets.TUNING):
+        truths.append(truth + np.array([1, 1, 0, 0]) * sum(map(len, sounds)) / sets.RATE)
         sounds.append((sound * 32767).astype("<i2"))
-    sound, truth = np.concatenate(sounds), np.concatenate(scores)
+    sound, truth = np.concatenate(sounds), np.concatenate(truths)
 
     command = [sys.executable, "-m", "piano_notes", "listen", "-", "--json"]
     with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process, ThreadPoolExecutor() as pool:

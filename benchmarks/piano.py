@@ -28,7 +28,7 @@ from shared.data import augment
 from shared.data.corpus import Corpus
 
 LEVELS = (20, 10, 5, 0, -5)  # dB of piano over noise
-Results = dict[str, list[tuple[np.ndarray, np.ndarray]]]  # by system, each clip's true and found score
+Results = dict[str, list[tuple[np.ndarray, np.ndarray]]]  # by system, each clip's true and found notes
 
 
 def transcribe(model: Path, paths: Sequence[Path]) -> list[np.ndarray]:
@@ -43,10 +43,10 @@ def listen(model: Path, paths: Sequence[Path]) -> list[np.ndarray]:
 def run(systems: dict[str, Callable[[Sequence[Path]], list[np.ndarray]]], clips: sets.Clips) -> Results:
     with tempfile.TemporaryDirectory() as folder:
         paths, truths = [], []
-        for sound, score in clips:
+        for sound, truth in clips:
             paths.append(Path(folder) / f"{len(paths)}.wav")
             soundfile.write(paths[-1], sound * (0.7 / np.abs(sound).max()), sets.RATE, "FLOAT")
-            truths.append(score)
+            truths.append(truth)
         return {name: list(zip(truths, system(paths), strict=True)) for name, system in systems.items()}
 
 

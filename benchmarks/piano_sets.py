@@ -19,7 +19,7 @@ TUNING = ("bach-1", "chopin-1", "schubert-1", "schumann-1")
 HELD_OUT_PIANO = "upright-kw"
 # The held-out noise has no cafe or office. These are its nearest: a street, a talker, machines and clocks.
 _EVERYDAY = ("city", "speech", "helicopter", "clock", "coffee", "blanket-train")
-Clips = Iterator[tuple[np.ndarray, np.ndarray]]  # a sound, and its score
+Clips = Iterator[tuple[np.ndarray, np.ndarray]]  # a sound, and its notes
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,9 @@ def _strike(
 ) -> tuple[np.ndarray, np.ndarray]:
     start = rng.uniform(0.3, 1.0)
     end = start + rng.uniform(0.6, 1.5)
-    score = np.array([(start, end, key, velocity) for key in keys])
-    sound, _ = piano.play(rng, score, 3 * RATE, Voicing())
+    notes = np.array([(start, end, key, velocity) for key in keys])
+    sound, _ = piano.play(rng, notes, 3 * RATE, Voicing())
     if noise:
         held = slice(int(start * RATE), int(end * RATE))
         sound = augment.with_noise(sound, noise.draw(rng, len(sound)), snr=snr, during=held)
-    return sound, score
+    return sound, notes

@@ -1,4 +1,4 @@
-"""Score the keyboard model's thresholds on validation material. It uses no test excerpt, test piano or test noise."""
+"""Test the keyboard model's thresholds on validation material. It uses no test excerpt, test piano or test noise."""
 
 from argparse import ArgumentParser
 from dataclasses import astuple, fields, replace
@@ -19,7 +19,7 @@ from shared.data.corpus import Corpus
 PIANOS = ("upright-vsco2", "salamander", "iowa")
 
 
-def material(data: Path) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
+def validation_clips(data: Path) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
     everyday, pianos = sets.Noise.read(data, held_out=False), [sets.read_piano(data, name) for name in PIANOS]
     sources = noise.Sources(everyday.rain, Corpus(data, rate=sets.RATE).noises(held_out=False, label="other"))
     rain = {"count": 63, "validation_share": 1, "test_per_class": 0}
@@ -37,12 +37,12 @@ def material(data: Path) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
         ),
     }
     return {
-        name: [(audio.load(x, rate=16_000, sample_rate=sets.RATE), score) for x, score in made]
+        name: [(audio.load(x, rate=16_000, sample_rate=sets.RATE), truth) for x, truth in made]
         for name, made in clips.items()
     }
 
 
-def scores(frames: dict[str, list], thresholds: Thresholds) -> list[float]:
+def measures(frames: dict[str, list], thresholds: Thresholds) -> list[float]:
     """Onset F1 twice, exact keys three times, their mean, F1 with offsets, and false notes in ten minutes."""
     *found, noises = (
         {"": [(truth, as_array(decode(blocks, frame_rate=50, thresholds=thresholds))) for blocks, truth in clips]}
@@ -60,8 +60,8 @@ def main() -> None:
     arguments = parser.parse_args()
     model = runtime.load(arguments.model, kinds=KEYBOARD, live=arguments.live)
     frames = {
-        name: [(list(model.frames([x])), score) for x, score in clips]
-        for name, clips in material(arguments.data).items()
+        name: [(list(model.frames([x])), truth) for x, truth in clips]
+        for name, clips in validation_clips(arguments.data).items()
     }
     own, names = Thresholds(**model.config["thresholds"]), [field.name for field in fields(Thresholds)]
     trials = [own]
@@ -69,7 +69,7 @@ def main() -> None:
         for step in (-0.1, 0.1):
             changed = replace(own, **{name: round(getattr(own, name) + step, 2)})
             trials.append(replace(changed, sure=changed.onset) if arguments.live else changed)
-    rows = [[*map(str, astuple(trial)), *(f"{value:.1f}" for value in scores(frames, trial))] for trial in trials]
+    rows = [[*map(str, astuple(trial)), *(f"{value:.1f}" for value in measures(frames, trial))] for trial in trials]
     *kinds, last = frames
     print(tables.text([*map(str.capitalize, names), *kinds, "Mean", "With offsets", last], rows))
 

@@ -28,7 +28,7 @@ def fall(history):
 
 
 def test_keyboard(data, tmp_path):
-    settings = keyboard.Settings(epochs=3, takes=4, repeats=2, batch=2, validation_takes=2)
+    settings = keyboard.Settings(epochs=3, takes=4, repeats=2, batch=2, validation_takes=2, learning_rate=0.03)
     render = partial(examples.chunk, keyboard.read_ingredients(data, settings))
     assert fall(keyboard.fit(keyboard_model.network(), render, settings, tmp_path)) < 0.95
 

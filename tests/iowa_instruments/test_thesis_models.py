@@ -78,7 +78,7 @@ def test_batch_statistics_are_measured_without_dropout():
     callback = fitting.MeasureStatistics(frames)
     callback.set_model(network)
     callback.on_test_begin()
-    assert (normalisation.moving_mean[0], normalisation.moving_variance[0]) == pytest.approx((3, 4), rel=0.02)
+    assert np.ravel(normalisation.get_weights()[2:]) == pytest.approx([3, 4], rel=0.02)
 
 
 def test_shifts_touch_training_frames_alone(data, cache, monkeypatch):
