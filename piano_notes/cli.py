@@ -9,6 +9,7 @@ from typing import Any
 from piano_notes.evaluation import command as evaluation
 from piano_notes.inference import PRETRAINED, load_model, recognize
 from piano_notes.notation import rhythm
+from piano_notes.options import add_a4
 from piano_notes.result import COMMAND, Transcription
 from shared.cli import export, options, outputs, per_file, program
 from shared.cli.program import Command
@@ -36,6 +37,7 @@ def _configure_recognize(parser: ArgumentParser) -> None:
     parser.add_argument("--tempo", metavar="BPM", type=tempo, help="about how fast the beat is (default: estimated)")
     metre = options.checked(lambda text: str(rhythm.Metre.parse(text)))
     parser.add_argument("--time-signature", metavar="N/D", type=metre, help="default: 4/4, 3/4 or 6/8, as estimated")
+    add_a4(parser)
     parser.set_defaults(handler=_recognize)
 
 
@@ -45,14 +47,14 @@ def _recognize(arguments: Namespace) -> int:
     beat = {"tempo": arguments.tempo, "time_signature": arguments.time_signature}
     job = per_file.Job(
         COMMAND,
-        partial(recognize, model=arguments.model),
+        partial(recognize, model=arguments.model, a4=arguments.a4),
         writers={
             "midi": per_file.Writer(outputs.MIDI, partial(_write_midi, beat)),
             "musicxml": per_file.Writer(outputs.MUSICXML, partial(_write_musicxml, beat)),
             "plot": per_file.PLOT,
         },
         tables={"csv": per_file.Table(("start", "end", "midi", "name", "velocity"), _rows)},
-        settings=[load_model(arguments.model).fingerprint, beat],
+        settings=[load_model(arguments.model).fingerprint, beat, arguments.a4],
     )
     return per_file.run(arguments, job)
 

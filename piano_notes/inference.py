@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -12,15 +13,17 @@ from piano_notes.clip_classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.frames import AT_LEVEL, DECIBELS_PER_UNIT
 from piano_notes.notes import Note, Thresholds, decode
 from piano_notes.result import FULL_SCALE, Transcription
+from piano_notes.tuning import Retuner
 from shared import batch, runtime
 from shared.audio import Audio, folders
 from shared.audio.recording import Recording
 from shared.errors import InputError
-from shared.pitch import KEYS
+from shared.pitch import A4_HERTZ, KEYS
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 KEYBOARD = {"keyboard": ("rate", "hop", "context", "thresholds")}
 _NO_SPECTRUM = np.zeros((0, KEYS), np.uint8)
+_TUNING_LOOKAHEAD = 20  # seconds
 _CODEC_PADDING = 0.1  # seconds, by which a clip may be too long
 _SILENT = 1e-6  # from its lowest sample to its highest
 
@@ -38,6 +41,7 @@ def recognize(
     *,
     sample_rate: float | None = None,
     model: str | os.PathLike[str] | None = None,
+    a4: float = A4_HERTZ,
     progress: bool = True,
 ) -> Transcription:
     """Find the piano notes and chords in a recording of any length.
@@ -46,6 +50,7 @@ def recognize(
         audio: A path, a file's bytes, an open file, or an array, with its channels along either axis.
         sample_rate: The array's rate in Hz.
         model: A run folder from ``train``, in place of the shipped model. Each is loaded once.
+        a4: The piano's pitch in Hz, if it is over a quarter tone from 440. Its exact tuning is found by itself.
         progress: Show a bar in a terminal when the work takes over a second.
 
     Raises:
@@ -54,30 +59,35 @@ def recognize(
     network = load_model(model)
     recording = Recording(audio, sample_rate=sample_rate)
     samples = recording.stream(rate=network.rate, progress=progress)
-    if network.kind == "thesis":
+    if network.kind == "keyboard":
+        result = transcribe(network, samples, recording.file, a4=a4)
+    elif a4 == A4_HERTZ:
         result = _classify(network, samples, recording.file)
     else:
-        result = transcribe(network, samples, recording.file)
+        raise InputError(f"{network.folder}: the thesis's network knows no other pitch than A4 = 440 Hz")
     return replace(result, damage=recording.damage, source=recording.source)
 
 
 def recognize_all(
-    paths: folders.Paths, *, model: str | os.PathLike[str] | None = None, jobs: int | None = None
+    paths: folders.Paths, *, model: str | os.PathLike[str] | None = None, a4: float = A4_HERTZ, jobs: int | None = None
 ) -> Iterator[Transcription | InputError]:
     """`recognize` files and folders, in order. A file that fails gives its error, and the rest go on.
 
     ``jobs`` is how many run at a time, or -1 for one a core. Within ``joblib.parallel_config(backend="dask")`` they
     run on the cluster, whose workers must see the same paths.
     """
-    return batch.over_recordings(recognize, paths, model=model, jobs=jobs)
+    return batch.over_recordings(partial(recognize, a4=a4), paths, model=model, jobs=jobs)
 
 
-def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:
+def transcribe(
+    network: runtime.Model, samples: Iterator[np.ndarray], file: str | None, *, a4: float = A4_HERTZ
+) -> Transcription:
     """`recognize`, for a keyboard model that is open and blocks of samples at its rate."""
+    retuner = Retuner(network.rate, a4=a4, lookahead=_TUNING_LOOKAHEAD)
     spectrum = bytearray()
 
     def frames() -> Iterator[dict[str, np.ndarray]]:
-        for block in network.frames(samples):
+        for block in network.frames(retuner.over(samples)):
             decibels = DECIBELS_PER_UNIT * (block["spectrum"] - AT_LEVEL) + block["level"][:, None]
             spectrum.extend((FULL_SCALE + decibels).clip(0, np.iinfo(np.uint8).max).astype(np.uint8).tobytes())
             yield block
@@ -88,9 +98,14 @@ def transcribe(network: runtime.Model, samples: Iterator[np.ndarray], file: str 
     if first:
         thresholds = thresholds.for_clip(len(first["onset"]) / network.frame_rate, float(first["onset"].max()))
         blocks = chain([first], blocks)
-    notes = decode(blocks, frame_rate=network.frame_rate, thresholds=thresholds)
+    notes = decode(blocks, frame_rate=network.frame_rate, thresholds=thresholds, clock=retuner.seconds)
     picture = np.frombuffer(spectrum, np.uint8).reshape(-1, KEYS)
-    return Transcription(file, len(picture) / network.frame_rate, tuple(notes), picture)
+    frame_times = retuner.seconds(np.arange(len(picture) + 1) / network.frame_rate)
+    duration = round(float(frame_times[-1]), 3)
+    # Where the tuning changes, the frames are no longer evenly spaced in the recording's own time.
+    even_times = (np.arange(len(picture)) + 0.5) * frame_times[-1] / max(1, len(picture))
+    picture = picture[np.searchsorted(frame_times, even_times) - 1]
+    return Transcription(file, duration, tuple(notes), picture, tuning=retuner.tuning if notes else None)
 
 
 def _classify(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:

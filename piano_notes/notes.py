@@ -1,6 +1,6 @@
 """From the keyboard model's frames to notes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -93,20 +93,32 @@ class Change(NamedTuple):
     press: KeyPress
 
 
-def decode(blocks: Iterable[Mapping[str, np.ndarray]], *, frame_rate: float, thresholds: Thresholds) -> list[Note]:
-    """A whole recording's notes in order of time, from blocks as `Tracker.push` takes them."""
+def decode(
+    blocks: Iterable[Mapping[str, np.ndarray]],
+    *,
+    frame_rate: float,
+    thresholds: Thresholds,
+    clock: Callable[[np.ndarray], np.ndarray] = np.asarray,
+) -> list[Note]:
+    """A whole recording's notes in order of time.
+
+    Args:
+        blocks: As `Tracker.push` takes them.
+        frame_rate: Frames a second.
+        thresholds: The run's own.
+        clock: From the seconds that the network heard to those of the recording, if it was retuned.
+    """
     tracker = Tracker(thresholds)
     presses = [change.press for block in blocks for change in tracker.push(block) if change.down]
     presses += [change.press for change in tracker.finish() if change.down]
     presses = _in_company(presses, frame_rate, thresholds)
     level = sum(press.level for press in presses) / max(1, len(presses))
-
-    def as_note(press: KeyPress) -> Note:
-        start = round(press.start / frame_rate, 3)
-        end = round(press.end / frame_rate, 3)
-        return Note(start, end, press.midi, press.velocity(level))
-
-    return sorted(map(as_note, presses), key=lambda note: (note.start, note.midi))
+    times = clock(np.array([(press.start, press.end) for press in presses]) / frame_rate).tolist()
+    notes = [
+        Note(round(start, 3), round(end, 3), press.midi, press.velocity(level))
+        for press, (start, end) in zip(presses, times, strict=True)
+    ]
+    return sorted(notes, key=lambda note: (note.start, note.midi))
 
 
 def _in_company(presses: list[KeyPress], frame_rate: float, thresholds: Thresholds) -> list[KeyPress]:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 COMMAND = "recognize"
 FULL_SCALE = 200  # what a result's spectrum reads at 0 dBFS
 _HEADER = ("Start", "End", "Notes", "Velocity", "Chord")
+_OUT_OF_TUNE = 10  # cents, from which the table says so
 _SHOWN = 30  # rows in a notebook
 
 
@@ -29,6 +30,7 @@ class Transcription:
     """The notes of one recording, in order of time. ``file`` is None unless it was given as a path.
 
     ``duration`` is in seconds. ``damage`` says what is missing from a file that is cut off or has a hole.
+    ``tuning`` is the piano's, in cents above A4 = 440 Hz, or None where there are too few notes to tell.
     """
 
     file: str | None
@@ -38,6 +40,7 @@ class Transcription:
     confidence: float | None = None  # a thesis network's probability for its answer
     damage: str | None = None
     source: Source = field(default=None, compare=False)
+    tuning: int | None = None
 
     @property
     def incomplete(self) -> bool:
@@ -54,7 +57,7 @@ class Transcription:
         ]
         chords = [{"start": c.start, "end": c.end, "midi": list(c.midi), "name": c.name} for c in self.chords]
         confidence = {} if self.confidence is None else {"confidence": self.confidence}
-        recording = {"file": self.file, "duration": self.duration}
+        recording = {"file": self.file, "duration": self.duration, "tuning": self.tuning}
         return {**recording, "notes": notes, "chords": chords, **confidence, "incomplete": self.incomplete}
 
     def write_midi(
@@ -122,6 +125,8 @@ class Transcription:
     def _summary(self) -> str:
         counts = f"{tables.count(len(self.notes), 'note')}, {tables.count(len(self.chords), 'chord')}"
         summary = f"{tables.recording_name(self.file, self.incomplete)}: {counts} in {self.duration:.1f} s"
+        if self.tuning and abs(self.tuning) >= _OUT_OF_TUNE:
+            summary += f", {abs(self.tuning)} cents {'sharp' if self.tuning > 0 else 'flat'}"
         if self.confidence is not None:
             summary += f" (one answer for the whole clip, {self.confidence:.0%} likely)"
         return summary

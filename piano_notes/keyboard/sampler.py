@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from piano_notes.keyboard.tuning import stretch_curve
+from piano_notes.keyboard.stretch import stretch_curve
 from piano_notes.keyboard.voicing import Voicing
 from piano_notes.note_arrays import END, KEY, START, VELOCITY
 from piano_notes.notes import MAX_VELOCITY

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from piano_notes.keyboard.sampler import LAYER_VELOCITY, Piano
-from piano_notes.keyboard.tuning import stretch_curve
+from piano_notes.keyboard.stretch import stretch_curve
 from shared.data.augment import Range, add, gain, log_uniform, rms
 from shared.data.corpus import Sample, trim_note
 from shared.data.oscillators import hiss, ringing

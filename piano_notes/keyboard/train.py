@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from piano_notes.frames import HOP, RATE
 from piano_notes.keyboard import examples, model, sampler, targets
-from piano_notes.keyboard.tuning import retuned
+from piano_notes.keyboard.stretch import retuned
 from piano_notes.notation.midi_reader import read_midi
 from piano_notes.notes import MAX_VELOCITY, VELOCITY_PER_DECIBEL, Thresholds
 from shared.data import noise_sources, soundfont

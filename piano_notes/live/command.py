@@ -12,6 +12,7 @@ from piano_notes.live import sources
 from piano_notes.live.display import Display
 from piano_notes.live.listener import Event, Listener
 from piano_notes.live.take import Take
+from piano_notes.options import add_a4
 from shared.cli import options, outputs, program
 
 
@@ -23,6 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--list-devices", action="store_true", help="show the microphones and exit")
     parser.add_argument("--json", action="store_true", help="print a line of JSON per event, in place of the keyboard")
     parser.add_argument("--midi", metavar="FILE", help="keep the take in a new .mid file, however it ends")
+    add_a4(parser)
     options.add_force(parser)
     options.add_model(parser)
     parser.set_defaults(handler=_listen)
@@ -41,7 +43,7 @@ def _listen(arguments: Namespace) -> None:
         else:
             rate = arguments.rate or sources.own_rate(arguments.device)
             blocks = sources.microphone(arguments.device, rate)
-        listener = Listener(rate, model=arguments.model)
+        listener = Listener(rate, model=arguments.model, a4=arguments.a4)
         display = Display(silent=arguments.json)
 
         def show(events: list[Event]) -> None:

@@ -10,11 +10,12 @@ import numpy as np
 from piano_notes.frames import STEP
 from piano_notes.inference import KEYBOARD, PRETRAINED
 from piano_notes.notes import Change, Note, Thresholds, Tracker
+from piano_notes.tuning import Retuner
 from shared import runtime
 from shared.audio.live import LiveInput
 from shared.audio.windows import Window
 from shared.errors import InputError
-from shared.pitch import note_name
+from shared.pitch import A4_HERTZ, note_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +45,13 @@ class Listener:
     Args:
         sample_rate: The blocks' rate in Hz.
         model: A run folder from ``train keyboard``, in place of the shipped model.
+        a4: The piano's pitch in Hz, if it is over a quarter tone from 440. Its exact tuning is followed.
     """
 
-    def __init__(self, sample_rate: int, *, model: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, sample_rate: int, *, model: str | os.PathLike[str] | None = None, a4: float = A4_HERTZ) -> None:
         self._network = runtime.load(PRETRAINED if model is None else model, kinds=KEYBOARD, live=True)
         self._input = LiveInput(sample_rate, rate=self._network.rate)
+        self._retuner = Retuner(self._network.rate, a4=a4, lookahead=0)
         self._windows = self._network.windows(least=STEP, most=runtime.BLOCK_FRAMES)
         self._tracker = Tracker(self._network.settings("thresholds", Thresholds))
         self._velocities: dict[int, int] = {}
@@ -56,18 +59,25 @@ class Listener:
         self._level = 0.0  # their mean, in dBFS
         self._finished = False
 
+    @property
+    def tuning(self) -> int | None:
+        """The piano's, in cents above A4 = 440 Hz. None until there have been enough notes to tell."""
+        return self._retuner.tuning
+
     def push(self, samples: np.ndarray) -> list[Event]:
         """The events that the next samples settle. They are floats or integers, (samples,) or (samples, channels)."""
         if self._finished:
             raise InputError("this Listener has finished its take. Make a new one")
-        return self._events(self._changes(self._windows.push(self._input.push(samples))))
+        samples = self._retuner.push(self._input.push(samples))
+        return self._events(self._changes(self._windows.push(samples)))
 
     def finish(self) -> list[Event]:
         """End the take: the last events, and an ``"off"`` for every key that still sounds."""
         if self._finished:
             return []
         self._finished = True
-        changes = self._changes(self._windows.push(self._input.finish())) + self._changes(self._windows.finish())
+        last_samples = self._retuner.over([self._input.finish()])
+        changes = self._changes(self._windows.over(last_samples))
         return self._events(changes + self._tracker.finish())
 
     def _changes(self, windows: Iterable[Window]) -> list[Change]:
@@ -84,7 +94,8 @@ class Listener:
                 self._presses += 1
                 self._level += (press.level - self._level) / self._presses
                 self._velocities[press.midi] = press.velocity(self._level)
-            time = round((press.start if down else press.end) / self._network.frame_rate, 3)
+            frame = press.start if down else press.end
+            time = round(float(self._retuner.seconds(frame / self._network.frame_rate)), 3)
             events.append(Event("on" if down else "off", time, press.midi, self._velocities[press.midi]))
         return events
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from piano_notes.keyboard import examples, music, strings, train
-from piano_notes.keyboard.tuning import retuned
+from piano_notes.keyboard.stretch import retuned
 from piano_notes.keyboard.voicing import Voicing
 from piano_notes.note_arrays import END, KEY, START
 from shared.data.corpus import Sample

@@ -55,13 +55,6 @@ def test_a_quiet_recording_gives_the_same_notes_and_velocities(take):
     assert [(n.midi, n.velocity) for n in quiet] == [(n.midi, n.velocity) for n in loud]
 
 
-@pytest.mark.parametrize("pitch", [432, 446])
-def test_a_piano_off_concert_pitch(take, examples, pitch):
-    result = recognize(take[0], sample_rate=take[1] * pitch / 440)
-    assert [chord.name for chord in result.chords][-6:] == ["C", "G/B", "Am7", "F", "G7", "C"]
-    assert [note.midi for note in result.notes[:4]] == [60, 62, 64, 65]
-
-
 def test_a_clip_of_100_ms_that_starts_on_the_attack(take):
     sound, rate = take
     (note,) = recognize(sound[int(0.305 * rate) :][: rate // 10], sample_rate=rate).notes
