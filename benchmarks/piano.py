@@ -112,11 +112,9 @@ def chords_in_rain(data: Path, **changes: object) -> sets.Clips:
 def steadiness(model: Path, clips: sets.Clips) -> Iterator[list[str]]:
     """How well the notes of a changed recording agree with those of the recording itself."""
 
-    def notes(sound: np.ndarray, speed: float = 1, delay: float = 0) -> np.ndarray:
-        found = piano_notes.recognize(
-            np.pad(sound, (round(delay * sets.RATE), 0)), sample_rate=sets.RATE * speed, model=model
-        )
-        return (as_array(found.notes) * (speed, speed, 1, 1) - (delay, delay, 0, 0)).clip(0)
+    def notes(sound: np.ndarray, delay: float = 0) -> np.ndarray:
+        found = piano_notes.recognize(np.pad(sound, (round(delay * sets.RATE), 0)), sample_rate=sets.RATE, model=model)
+        return (as_array(found.notes) - (delay, delay, 0, 0)).clip(0)
 
     def bang(sound: np.ndarray) -> np.ndarray:
         burst = np.random.default_rng(0).normal(size=4000) * np.exp(-np.arange(4000) / 600)
@@ -128,8 +126,6 @@ def steadiness(model: Path, clips: sets.Clips) -> Iterator[list[str]]:
         "a peak of -50 dBFS, in 16 bits": lambda sound: notes(
             (sound * (104 / np.abs(sound).max())).round().astype(np.int16)
         ),
-        "A = 432 Hz": partial(notes, speed=432 / 440),
-        "A = 446 Hz": partial(notes, speed=446 / 440),
         "7.31 s of silence in front": partial(notes, delay=7.31),
         "a bang 34 dB above the piano": bang,
     }

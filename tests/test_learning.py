@@ -1,7 +1,5 @@
 """Each trainer lowers its loss. The runs are far too short to learn more than that."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 
@@ -28,9 +26,18 @@ def fall(history):
 
 
 def test_keyboard(data, tmp_path):
-    settings = keyboard.Settings(epochs=3, takes=4, repeats=2, batch=2, validation_takes=2, learning_rate=0.03)
-    render = partial(examples.chunk, keyboard.read_ingredients(data, settings))
-    assert fall(keyboard.fit(keyboard_model.network(), render, settings, tmp_path)) < 0.95
+    settings = keyboard.Settings(epochs=1, takes=2, repeats=16, batch=2, validation_takes=2, learning_rate=0.012)
+    chunk = examples.chunk(keyboard.read_ingredients(data, settings), np.random.default_rng(0), 2)
+    ((waveforms, truth),) = keyboard.dataset([chunk], repeats=1, batch=2, seed=[0])
+    network = keyboard_model.network()
+
+    def losses():
+        outputs = keyboard_model.for_training(network)(waveforms)
+        return np.array([np.mean(keyboard.loss(truth[stage], outputs[stage])) for stage in ("live", "file")])
+
+    before = losses()
+    keyboard.fit(network, lambda *_: chunk, settings, tmp_path)
+    assert (losses() < 0.9 * before).all()
 
 
 def test_timbre(data, tmp_path):

@@ -2,21 +2,25 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import astuple, fields, replace
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import pooch
 import requests
-from tqdm import tqdm
+from tqdm import TqdmWarning, tqdm
 from urllib3.util import Retry
 
 from shared import audio
 from shared.cli.tables import count, printable, write_csv
 from shared.data.index import Entry, read_index
 from shared.errors import InputError
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", TqdmWarning)  # in a notebook, pooch asks for widgets that are not used here
+    import pooch
 
 _TIMEOUT = 60  # seconds without an answer
 _CHECKING_RATE = 8_000  # Hz, at which a file without a checksum is decoded

@@ -97,8 +97,8 @@ def confusion_with_metrics(confusion: Confusion, *, title: str) -> Figure:
     for name, place in (("precision", 1.07), ("recall", 1.17), ("f1", 1.27)):
         cells = [name.capitalize(), *(f"{row[name]:.2f}" for row in rows)]
         for y, text in enumerate(cells):
-            axes.text(place * width, y - 0.5, text, ha="center", va="center", fontsize=9, in_layout=False)
-    figure.set_layout_engine("constrained", rect=(0, 0, 0.8, 1))
+            axes.text(place * width, y - 0.5, text, ha="center", va="center", fontsize=9)
+    axes.set_xlim(right=1.32 * width)
     axes.set_title(title)
     return figure
 

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,6 +128,20 @@ def test_identify_does_not_depend_on_level_offset_or_blocks(cnn3, examples, monk
     assert (result.midi, result.segments, result.instrument in result.verdict) == (None, (), True)
     for silence in (np.zeros(1), np.zeros(9_000)):
         assert identify(silence, sample_rate=44_100, model=cnn3[0]).instrument is None
+
+
+def test_a_stored_run_gets_the_frames_that_it_learned_from(examples, tmp_path):
+    stored = Path(__file__).parent.parent / "stored/cnn3_2"
+
+    def probabilities(**stated):
+        run = shutil.copytree(stored, tmp_path / str(len(list(tmp_path.iterdir()))))
+        (run / "config.json").write_text(json.dumps(json.loads((stored / "config.json").read_text()) | stated))
+        return identify(examples / "cello.flac", model=run).probabilities
+
+    found = probabilities()
+    assert (found["EbAltoSaxophone"], found["Tuba"]) == pytest.approx((0.0789, 0.0635), abs=0.001)  # as at d03f53f
+    assert found == probabilities(peak=0.7, oversampling=1)
+    assert found not in (probabilities(peak=0.2), probabilities(oversampling=2))
 
 
 def test_experiment_2_scores_fourteen_models(train, examples, capsys):
