@@ -107,8 +107,8 @@ def compose(rng: Generator, player: Player, seconds: float) -> list[Stroke]:
 
 def _nearest(rng: Generator, player: Player, key: float) -> Note:
     distances = np.abs([note.pitch + player.shift - key for note in player.notes])
-    distances += rng.uniform(0, PITCHES.equally_near, len(distances))
-    return player.notes[int(distances.argmin())]
+    chance = rng.uniform(0, PITCHES.equally_near, len(distances))
+    return player.notes[int(np.argmin(distances + chance))]
 
 
 def _key_near(rng: Generator, player: Player, key: float) -> tuple[int, Note]:

@@ -62,8 +62,12 @@ def test_a_piano_that_starts_after_a_minute_of_hum(sound, in_tune):
     result = recognize(recording, sample_rate=RATE)
     assert result.tuning == pytest.approx(-44, abs=3)
     assert_same([note for note in result.notes if note.start > 1], in_tune.notes, stretch=stretch, delay=60)
-    first_column = np.flatnonzero(result.spectrum[:, 60 - 21] > result.spectrum[:, 60 - 21].max() - 20)[0]
-    assert first_column / len(result.spectrum) * result.duration == pytest.approx(60.35, abs=0.1)
+
+    def middle_c_shows(take):
+        row = take.spectrum[:, 60 - 21]
+        return np.argmax(row > row.max() - 20) / len(row) * take.duration
+
+    assert middle_c_shows(result) == pytest.approx(60 + middle_c_shows(in_tune) * stretch, abs=0.05)
 
 
 def test_a4_names_a_pitch_beyond_a_quarter_tone(sound, in_tune, tmp_path, capsys):
