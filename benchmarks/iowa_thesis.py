@@ -1,6 +1,5 @@
 """Run whatever is missing of the Iowa thesis's experiments, and gather the results."""
 
-import json
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
@@ -12,6 +11,7 @@ from iowa_instruments.thesis.analysis import headline
 from iowa_instruments.thesis.experiments import BEST_HERE, THESIS_BEST
 from shared.cli import tables
 from shared.files import write_json
+from shared.training.runs import is_finished, read_metrics
 
 SEEDS = (0, 1, 2)
 LONG_RUNS = (THESIS_BEST, BEST_HERE)  # whose seed 0 is among the configurations
@@ -43,12 +43,11 @@ def main() -> None:
     for name, command in RUNS.items():
         run = arguments.runs / name
         options = [*command.split(), "--data", str(arguments.data), "--out", str(run)]
-        if not (run / "config.json").exists() and (status := cli.main(["train", *options])):
+        if not is_finished(run) and (status := cli.main(["train", *options])):
             raise SystemExit(status)
 
     summary = {
-        model: [headline(json.loads((arguments.runs / run / "metrics.json").read_text())) for run in runs]
-        for model, runs in COMPARED.items()
+        model: [headline(read_metrics(arguments.runs / run)) for run in runs] for model, runs in COMPARED.items()
     }
     write_json(arguments.out / "summary.json", summary)
     for run, name in {**KEPT, SEEDED[THESIS_BEST][0]: "cnn3"}.items():

@@ -28,7 +28,8 @@ class MeasureStatistics(keras.callbacks.Callback):
 
     def __init__(self, frames: np.ndarray) -> None:
         super().__init__()
-        self.frames = np.random.default_rng(0).permutation(frames)[:_MEASURED_FRAMES]
+        order = np.random.default_rng(0).permutation(len(frames))
+        self.frames = frames[order[:_MEASURED_FRAMES]]
 
     def on_test_begin(self, logs: Any = None) -> None:
         if not any(isinstance(layer, FusedBatchNorm) for layer in self.model.layers):

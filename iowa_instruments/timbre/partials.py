@@ -15,7 +15,7 @@ _OCTAVE_BINS = OCTAVE * BINS_PER_SEMITONE
 _PARTIALS = 24
 _LOW_PARTIALS = 8  # those that are far enough apart to read between
 _NEIGHBOURS = np.array([-1, 0, 1], "int32")  # bins that are read around each partial
-_OCTAVES_PAST_THE_TOP = 3  # to which the top key's partials reach
+_OCTAVES_PAST_THE_TOP = 4  # of a spectrum, to which the top key's partials may reach
 _ENVELOPE_BINS = 6  # in each of its bands
 _REGISTERS = 12
 # Factors that bring each kind of value to about the same size.
@@ -37,7 +37,7 @@ class PartialReader(layers.Layer):
         fundamental = likeliest(ops.reshape(pitch, (-1, PITCH_BINS)))
         around = bins_above(np.arange(1, _PARTIALS + 1))[:, None] + _NEIGHBOURS
         between = bins_above(np.arange(_LOW_PARTIALS) + 0.5)
-        read = _read(spectrum, fundamental + np.append(around, between))
+        read = read_bins(spectrum, fundamental + np.append(around, between), beyond=AT_FLOOR)
 
         near = ops.reshape(read[:, : around.size], (-1, _PARTIALS, len(_NEIGHBOURS), CHANNELS))
         strength = ops.max(near, axis=2)
@@ -67,12 +67,12 @@ def likeliest(logits: Any) -> Any:
     return ops.top_k(logits, 1)[1]
 
 
-def _read(spectrum: Any, bins: Any) -> Any:
-    """Each row of (rows, bins, channels) at its own ``bins`` (rows, places), which may lie beyond either end."""
+def read_bins(spectrum: Any, bins: Any, *, beyond: float) -> Any:
+    """Each row of (rows, bins, channels) at its own ``bins`` (rows, places). Past either end it reads ``beyond``."""
     margins = (_OCTAVE_BINS, _OCTAVES_PAST_THE_TOP * _OCTAVE_BINS)
-    padded = ops.pad(spectrum, ((0, 0), margins, (0, 0)), constant_values=AT_FLOOR)
+    padded = ops.pad(spectrum, ((0, 0), margins, (0, 0)), constant_values=beyond)
     first_bins = ops.arange(ops.shape(spectrum)[0], dtype="int32")[:, None] * padded.shape[1] + margins[0]
-    return ops.take(ops.reshape(padded, (-1, CHANNELS)), first_bins + bins, axis=0)
+    return ops.take(ops.reshape(padded, (-1, padded.shape[2])), first_bins + bins, axis=0)
 
 
 def _soft_one_hot(position: Any, size: int) -> Any:

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from iowa_instruments.timbre.partials import bins_above, likeliest
-from shared.pitch import KEYS, OCTAVE
+from iowa_instruments.timbre.partials import bins_above, likeliest, read_bins
+from shared.pitch import KEYS
 from shared.training.backend import keras, layers, ops
 from shared.training.front_end import BINS_PER_SEMITONE
 from shared.training.stored import SEMITONES
 
 _BINS = SEMITONES * BINS_PER_SEMITONE
 _CHANNELS = 3
-_MARGINS = (OCTAVE * BINS_PER_SEMITONE, 4 * OCTAVE * BINS_PER_SEMITONE)  # bins
 _PARTIALS = 20
 _LOW = 8  # partials
 _ENVELOPE_BINS = 7
@@ -30,10 +29,7 @@ class Partials(layers.Layer):
         key = likeliest(ops.reshape(pitch, (-1, KEYS)))
         around = bins_above(np.arange(1, _PARTIALS + 1))[:, None] + np.arange(-1, 2, dtype="int32")
         offsets = np.append(around, bins_above(np.arange(_LOW) + 0.5))
-        padded = ops.pad(spectrum, ((0, 0), _MARGINS, (0, 0)), constant_values=-1.0)
-        first_bins = ops.arange(ops.shape(spectrum)[0], dtype="int32")[:, None] * padded.shape[1] + _MARGINS[0]
-        fundamental = first_bins + key * BINS_PER_SEMITONE + 1
-        read = ops.take(ops.reshape(padded, (-1, _CHANNELS)), fundamental + offsets, axis=0)
+        read = read_bins(spectrum, key * BINS_PER_SEMITONE + 1 + offsets, beyond=-1.0)
 
         near = ops.reshape(read[:, : around.size], (-1, *around.shape, _CHANNELS))
         strength = ops.max(near, axis=2)

@@ -80,11 +80,11 @@ def dataset(chunks: Sequence[examples.Chunk], repeats: int, batch: int, seed: Se
     order = np.concatenate([rng.permutation(len(takes)) for _ in range(repeats)])
     whole_batches = np.resize(order, max(1, len(order) // batch) * batch)
 
-    def example(rng: Generator, number: int) -> tuple[np.ndarray, np.ndarray]:
-        take = takes[number]
+    def example(rng: Generator, position: int) -> tuple[np.ndarray, np.ndarray]:
+        take = takes[whole_batches[position]]
         return examples.in_noise(rng, take, backgrounds), take.targets / np.float32(targets.FULL)
 
-    pairs = feeding.mapped(example, whole_batches, [(examples.LENGTH,), targets.SHAPE], seed)
+    pairs = feeding.numbered(example, [(examples.LENGTH,), targets.SHAPE], len(whole_batches), seed)
     return pairs.batch(batch).map(lambda waveform, truth: (waveform, dict.fromkeys(_STAGE_WEIGHTS, truth)))
 
 

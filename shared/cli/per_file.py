@@ -96,8 +96,9 @@ def run(arguments: Namespace, job: Job) -> int:
     """A recording that fails or is incomplete is named, the rest go on, and the exit status is 1."""
     tasks, csv_files = _plan(arguments, job)
     journal = _journal(arguments, job, tasks, csv_files)
-    finished: list[tuple[str, _Record]] = []
-    failures = 0
+    rows: dict[str, list[tuple[Any, ...]]] = {option: [] for option in csv_files}
+    shown = failures = 0
+    incomplete = False
     with closing(_outcomes(arguments, job, tasks, tuple(csv_files), journal)) as outcomes:
         for task, (record, errors) in outcomes:
             for error in errors:
@@ -105,16 +106,17 @@ def run(arguments: Namespace, job: Job) -> int:
             if errors:
                 failures += 1
             if record:
-                gap = "\n" if finished and not arguments.json else ""
+                gap = "\n" if shown and not arguments.json else ""
                 program.show(gap + record["text"])
-                finished.append((task.recording, {**record, "text": ""}))
+                shown += 1
+                incomplete |= record["incomplete"]
+                for option, own in record["rows"].items():
+                    rows[option] += [(tables.path_cell(task.recording), *row) for row in own]
 
-    if finished:
-        only_one_is_incomplete = len(tasks) == 1 and finished[0][1]["incomplete"]
+    if shown:
         for option, output in csv_files.items():
-            rows = [(tables.path_cell(name), *row) for name, record in finished for row in record["rows"][option]]
-            content = tables.as_csv(("file", *job.tables[option].header), rows)
-            replace(output, incomplete=only_one_is_incomplete).write(content)
+            content = tables.as_csv(("file", *job.tables[option].header), rows[option])
+            replace(output, incomplete=incomplete and len(tasks) == 1).write(content)
     if not failures:
         journal.remove()
         return 0

@@ -40,7 +40,7 @@ class Output:
 
     def check(self) -> None:
         """Raise `InputError` unless the output may be written."""
-        self._check(self._entry())
+        self._check(None if self.force else self._entry())
 
     def write(self, content: bytes) -> None:
         """Whole or not at all."""

@@ -24,25 +24,25 @@ def generated(
     seed: Sequence[int],
 ) -> tf.data.Dataset:
     """``count`` examples from ``make``, each a tuple of float32 arrays of those ``shapes``."""
-    return mapped(lambda rng, _: make(rng), np.arange(count), shapes, seed)
+    return numbered(lambda rng, _: make(rng), shapes, count, seed)
 
 
-def mapped(
+def numbered(
     make: Callable[[Generator, int], Sequence[np.ndarray]],
-    numbers: np.ndarray,
     shapes: Sequence[tuple[int, ...]],
+    count: int,
     seed: Sequence[int],
 ) -> tf.data.Dataset:
-    """As `generated`, with an example for each of ``numbers``, which ``make`` is given too."""
+    """As `generated`, where ``make`` is also given each example's position."""
 
     def arrays(position: int) -> Sequence[np.ndarray]:
-        return make(np.random.default_rng([*seed, int(position)]), int(numbers[position]))
+        return make(np.random.default_rng([*seed, int(position)]), int(position))
 
     def example(position: tf.Tensor) -> tuple[tf.Tensor, ...]:
         tensors = tf.numpy_function(arrays, [position], [tf.float32] * len(shapes))
         return tuple(tf.ensure_shape(tensor, shape) for tensor, shape in zip(tensors, shapes, strict=True))
 
-    return untuned(tf.data.Dataset.range(len(numbers)).map(example))
+    return untuned(tf.data.Dataset.range(count).map(example))
 
 
 def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
