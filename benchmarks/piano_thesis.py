@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from piano_notes import cli
+from piano_notes.thesis.experiments import PRECISIONS
 from shared.cli import tables
 from shared.training import runs
 
@@ -26,6 +27,7 @@ def main() -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     parser.add_argument("--datasets", type=Path, default=Path("datasets"))
     parser.add_argument("--out", type=Path, default=Path("results/piano_thesis"))
+    parser.add_argument("--precision", choices=PRECISIONS, default=PRECISIONS[0])
     arguments = parser.parse_args()
     rows = []
     for name in arguments.names or RUNS:
@@ -33,7 +35,8 @@ def main() -> None:
         run = arguments.runs / name
         if not runs.is_finished(run):
             folders = ["--data", arguments.data, "--dataset", arguments.datasets / dataset, "--out", run]
-            status = cli.main(["train", *options.split(), "--synth", "timidity", *map(str, folders)])
+            options += f" --synth timidity --precision {arguments.precision}"
+            status = cli.main(["train", *options.split(), *map(str, folders)])
             if status:
                 raise SystemExit(status)
         (arguments.out / name).mkdir(parents=True, exist_ok=True)

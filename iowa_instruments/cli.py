@@ -91,7 +91,7 @@ def _download(arguments: Namespace) -> None:
     def is_wanted(entry: Entry) -> bool:
         if arguments.thesis:
             return entry.path.startswith("instruments/") and entry.label in INSTRUMENTS
-        return entry.kind != "midi"
+        return entry.kind not in ("midi", "score")
 
     folder = options.data_folder(arguments)
     count = download_indexed(arguments, is_wanted)

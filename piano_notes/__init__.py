@@ -1,10 +1,11 @@
 """Which piano keys were played in a recording."""
 
 from piano_notes.chords import Chord
+from piano_notes.harmony import Harmony
 from piano_notes.inference import recognize, recognize_all
 from piano_notes.live.listener import Event, Listener
-from piano_notes.notes import Note
+from piano_notes.notes import Note, Pedal
 from piano_notes.result import Transcription
 from shared.errors import InputError
 
-__all__ = ["Chord", "Event", "InputError", "Listener", "Note", "Transcription", "recognize", "recognize_all"]
+__all__ = ["Chord", "Event", "Harmony", "InputError", "Listener", "Note", "Pedal", "Transcription", "recognize", "recognize_all"]

@@ -1,17 +1,20 @@
 """Group notes that were struck together, and name them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+
+import numpy as np
 
 from piano_notes.notes import Note
 from shared.pitch import OCTAVE, PITCH_CLASSES, note_name
 
 TOGETHER = 0.05  # seconds from a chord's first note to its last
+_ROUNDING = 0.0005
 
 # Semitones above the root. Where a set of notes has two names and neither root is in the bass, the earlier wins.
-_QUALITIES = (
+QUALITIES = (
     ("", {0, 4, 7}),
     ("m", {0, 3, 7}),
     ("7", {0, 4, 7, 10}),
@@ -32,12 +35,27 @@ _QUALITIES = (
     ("9", {0, 2, 4, 7, 10}),
     ("m9", {0, 2, 3, 7, 10}),
     ("maj9", {0, 2, 4, 7, 11}),
-    # Players often leave out the fifth of a seventh chord.
+    ("13", {0, 2, 4, 7, 9, 10}),
+    ("7b9", {0, 1, 4, 7, 10}),
+    ("7#9", {0, 3, 4, 7, 10}),
+    ("6/9", {0, 2, 4, 7, 9}),
+    # Players often leave out the fifth of a chord with a seventh, and the ninth of a thirteenth.
     ("7", {0, 4, 10}),
     ("m7", {0, 3, 10}),
     ("maj7", {0, 4, 11}),
+    ("9", {0, 2, 4, 10}),
+    ("m9", {0, 2, 3, 10}),
+    ("maj9", {0, 2, 4, 11}),
+    ("13", {0, 2, 4, 9, 10}),
+    ("13", {0, 4, 7, 9, 10}),
+    ("13", {0, 4, 9, 10}),
+    ("7b9", {0, 1, 4, 10}),
+    ("7#9", {0, 3, 4, 10}),
+    ("6/9", {0, 2, 4, 9}),
 )
-_MINOR_THIRD = 3
+# Other notes would often make these by chance, so they count only over their root.
+_ROOT_POSITION_ONLY = ("13", "7b9", "7#9", "6/9")
+_FIFTH = 7
 # Roots that are not spelt as in PITCH_CLASSES, since their usual key is another.
 _MAJOR_ROOTS = {1: "Db"}
 _MINOR_ROOTS = {8: "G#"}
@@ -58,19 +76,28 @@ class Chord:
 
 
 @cache
-def _chords_by_pitch_classes() -> dict[frozenset[int], list[tuple[int, str]]]:
+def _chords_by_pitch_classes() -> dict[frozenset[int], list[tuple[int, str, bool]]]:
+    """The root and quality of each, and whether it can be inverted."""
     table = defaultdict(list)
-    for quality, shape in _QUALITIES:
+    for quality, shape in QUALITIES:
+        is_open_ninth = quality.endswith("9") and _FIFTH not in shape
+        inverts = quality not in _ROOT_POSITION_ONLY and not is_open_ninth
         for root in range(OCTAVE):
-            table[frozenset((root + step) % OCTAVE for step in shape)].append((root, quality))
+            table[frozenset((root + step) % OCTAVE for step in shape)].append((root, quality, inverts))
     return table
+
+
+def is_minor(quality: str) -> bool:
+    """Whether such a chord has a minor third."""
+    return quality.startswith(("m", "dim")) and not quality.startswith("maj")
 
 
 def chord_of(keys: Collection[int]) -> tuple[int, str] | None:
     """The pitch class of the root and the symbol's ending, such as (9, "m7"), if the keys make a common chord."""
     matches = _chords_by_pitch_classes().get(frozenset(key % OCTAVE for key in keys), [])
-    in_root_position = [(root, quality) for root, quality in matches if root == min(keys) % OCTAVE]
-    return next(iter(in_root_position + matches), None)
+    in_root_position = [(root, quality) for root, quality, _ in matches if root == min(keys) % OCTAVE]
+    inverted = [(root, quality) for root, quality, inverts in matches if inverts]
+    return next(iter(in_root_position + inverted), None)
 
 
 def chord_name(keys: Iterable[int]) -> str:
@@ -80,8 +107,7 @@ def chord_name(keys: Iterable[int]) -> str:
     if not found:
         return " ".join(map(note_name, keys))
     root, quality = found
-    is_minor = any((key - root) % OCTAVE == _MINOR_THIRD for key in keys)
-    root_name = (_MINOR_ROOTS if is_minor else _MAJOR_ROOTS).get(root, PITCH_CLASSES[root])
+    root_name = (_MINOR_ROOTS if is_minor(quality) else _MAJOR_ROOTS).get(root, PITCH_CLASSES[root])
     bass = keys[0] % OCTAVE
     if bass == root:
         return root_name + quality
@@ -95,15 +121,25 @@ def _spell_bass(root_name: str, root: int, bass: int) -> str:
     return PITCH_CLASSES[bass] if accidental is None else _LETTERS[letter] + accidental
 
 
-def strikes(notes: Iterable[Note]) -> list[list[Note]]:
+def strike_numbers(starts: Iterable[float]) -> np.ndarray:
+    """For notes in order of time, the group that each was struck with, counted from 0."""
+    numbers = []
+    number = -1
+    first_start = -np.inf
+    for start in starts:
+        if start - first_start > TOGETHER + _ROUNDING:
+            number += 1
+            first_start = start
+        numbers.append(number)
+    return np.array(numbers, int)
+
+
+def strikes(notes: Sequence[Note]) -> list[list[Note]]:
     """Split notes, given in order of time, into the groups that were struck together, each from its lowest key."""
-    groups: list[list[Note]] = []
-    for note in notes:
-        if groups and round(note.start - groups[-1][0].start, 3) <= TOGETHER:
-            groups[-1].append(note)
-        else:
-            groups.append([note])
-    return [sorted(group, key=lambda note: note.midi) for group in groups]
+    groups = defaultdict(list)
+    for number, note in zip(strike_numbers(note.start for note in notes).tolist(), notes, strict=True):
+        groups[number].append(note)
+    return [sorted(group, key=lambda note: note.midi) for group in groups.values()]
 
 
 def as_chord(group: list[Note]) -> Chord:

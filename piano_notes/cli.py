@@ -1,14 +1,16 @@
 """``python -m piano_notes``. What needs an extra is imported only once its command is chosen."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from piano_notes.evaluation import command as evaluation
 from piano_notes.inference import PRETRAINED, load_model, recognize
-from piano_notes.notation import rhythm
+from piano_notes.notation import reading
+from piano_notes.notation.hints import Hints, beats
 from piano_notes.options import add_a4
 from piano_notes.result import COMMAND, Transcription
 from shared.cli import export, options, outputs, per_file, program
@@ -33,42 +35,55 @@ def _configure_recognize(parser: ArgumentParser) -> None:
     per_file.add_options(parser, csv="a row per note", plot="a piano roll over the spectrogram")
     parser.add_argument("--midi", metavar="PATH", help="write MIDI: a .mid file, or a folder")
     parser.add_argument("--musicxml", metavar="PATH", help="write a score: a .musicxml file, or a folder")
-    tempo = options.checked(lambda text: rhythm.check_tempo(float(text)))
-    parser.add_argument("--tempo", metavar="BPM", type=tempo, help="about how fast the beat is (default: estimated)")
-    metre = options.checked(lambda text: str(rhythm.Metre.parse(text)))
-    parser.add_argument("--time-signature", metavar="N/D", type=metre, help="default: 4/4, 3/4 or 6/8, as estimated")
+    parser.add_argument("--pdf", metavar="PATH", help="print the score: a .pdf file, or a folder")
     add_a4(parser)
+    score = parser.add_argument_group("the score and the MIDI file", "What you leave out is estimated.")
+    score.add_argument("--tempo", metavar="BPM", type=_hint("tempo", float), help="about how fast the beat is")
+    score.add_argument("--time-signature", metavar="N/D", type=_hint("time_signature", str), help="such as 3/4")
+    score.add_argument("--key", type=_hint("key", str), help="such as Eb or F#m")
+    help = "beats before the first bar line, such as 1 or 1/2; 0 if the piece starts on it"
+    score.add_argument("--upbeat", metavar="BEATS", type=_hint("upbeat", beats), help=help)
+    score.add_argument("--no-chords", dest="chords", action="store_false", help="leave out the chord symbols")
+    score.add_argument("--quantize", action="store_true", help="give the MIDI file the score's timing")
+    score.add_argument("--rhythm-model", metavar="RUN", type=Path, help="a run of train rhythm")
     parser.set_defaults(handler=_recognize)
 
 
+def _hint(name: str, parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    return options.checked(lambda text: getattr(Hints(**{name: parse(text)}), name))
+
+
 def _recognize(arguments: Namespace) -> int:
-    if arguments.musicxml:
-        import piano_notes.notation.musicxml  # noqa: F401 (so that a missing extra is named before any work)
-    beat = {"tempo": arguments.tempo, "time_signature": arguments.time_signature}
+    if arguments.pdf:
+        import piano_notes.notation.engraving  # noqa: F401 (so that a missing extra is named before any work)
+    hints = Hints(arguments.tempo, arguments.time_signature, arguments.key, arguments.upbeat)
+    models = [load_model(arguments.model), reading.load_model(arguments.rhythm_model)]
+    choices = [asdict(hints), arguments.a4, arguments.chords, arguments.quantize]
     job = per_file.Job(
         COMMAND,
-        partial(recognize, model=arguments.model, a4=arguments.a4),
+        partial(_analyse, hints, model=arguments.model, rhythm_model=arguments.rhythm_model, a4=arguments.a4),
         writers={
-            "midi": per_file.Writer(outputs.MIDI, partial(_write_midi, beat)),
-            "musicxml": per_file.Writer(outputs.MUSICXML, partial(_write_musicxml, beat)),
+            "midi": _writer(outputs.MIDI, Transcription.midi, quantize=arguments.quantize),
+            "musicxml": _writer(outputs.MUSICXML, Transcription.musicxml, chords=arguments.chords),
+            "pdf": _writer(outputs.PDF, Transcription.pdf, chords=arguments.chords),
             "plot": per_file.PLOT,
         },
         tables={"csv": per_file.Table(("start", "end", "midi", "name", "velocity"), _rows)},
-        settings=[load_model(arguments.model).fingerprint, beat, arguments.a4],
+        settings=[*(model.fingerprint for model in models), *choices],
     )
     return per_file.run(arguments, job)
 
 
-def _write_midi(beat: dict[str, Any], result: Transcription, output: Output) -> None:
-    from piano_notes.notation.midi import encode
-
-    output.write(encode(result.notes, **beat))
+def _analyse(hints: Hints, recording: str, **settings: Any) -> Transcription:
+    return replace(recognize(recording, **settings), hints=hints)
 
 
-def _write_musicxml(beat: dict[str, Any], result: Transcription, output: Output) -> None:
-    from piano_notes.notation.musicxml import encode
+def _writer(endings: tuple[str, ...], encode: Callable[..., bytes], **settings: bool) -> per_file.Writer:
+    return per_file.Writer(endings, partial(_write, partial(encode, **settings)))
 
-    output.write(encode(result.score(**beat)))
+
+def _write(encode: Callable[[Transcription], bytes], result: Transcription, output: Output) -> None:
+    output.write(encode(result))
 
 
 def _rows(result: Transcription) -> list[tuple[Any, ...]]:
@@ -85,6 +100,7 @@ def _configure_download(parser: ArgumentParser) -> None:
     from shared.data import command
 
     command.add_options(parser)
+    parser.add_argument("--scores", action="store_true", help="only the scores, which train rhythm needs")
     parser.set_defaults(handler=_download)
 
 
@@ -94,6 +110,8 @@ def _download(arguments: Namespace) -> None:
     from shared.data.index import Entry
 
     def is_wanted(entry: Entry) -> bool:
+        if arguments.scores or entry.kind == "score":
+            return arguments.scores and entry.kind == "score"
         if arguments.thesis:
             return entry.label == "rain" or is_sampled(entry)
         return entry.kind != "note" or entry.label == "Piano"
@@ -104,10 +122,12 @@ def _download(arguments: Namespace) -> None:
 
 def _configure_train(parser: ArgumentParser) -> None:
     from piano_notes.keyboard import command as keyboard
+    from piano_notes.rhythm import command as rhythm
     from piano_notes.thesis import commands as thesis
 
     models = parser.add_subparsers(required=True, metavar="MODEL")
     keyboard.configure(models.add_parser("keyboard", help="the shipped 88-key model"))
+    rhythm.configure(models.add_parser("rhythm", help="the shipped model of bars, beats, hands and note values"))
     thesis.add_experiments(models)
 
 

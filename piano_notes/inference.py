@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from piano_notes import midi_take
 from piano_notes.clip_classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.frames import AT_LEVEL, DECIBELS_PER_UNIT
 from piano_notes.notes import Note, Thresholds, decode
@@ -22,7 +23,6 @@ from shared.pitch import A4_HERTZ, KEYS
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 KEYBOARD = {"keyboard": ("rate", "hop", "context", "thresholds")}
-_NO_SPECTRUM = np.zeros((0, KEYS), np.uint8)
 _TUNING_LOOKAHEAD = 20  # seconds
 _CODEC_PADDING = 0.1  # seconds, by which a clip may be too long
 _SILENT = 1e-6  # from its lowest sample to its highest
@@ -41,31 +41,40 @@ def recognize(
     *,
     sample_rate: float | None = None,
     model: str | os.PathLike[str] | None = None,
+    rhythm_model: str | os.PathLike[str] | None = None,
     a4: float = A4_HERTZ,
     progress: bool = True,
 ) -> Transcription:
     """Find the piano notes and chords in a recording of any length.
 
     Args:
-        audio: A path, a file's bytes, an open file, or an array, with its channels along either axis.
+        audio: A path, a file's bytes, an open file, or an array, with its channels along either axis. A MIDI
+            file's notes are taken as they are.
         sample_rate: The array's rate in Hz.
         model: A run folder from ``train``, in place of the shipped model. Each is loaded once.
+        rhythm_model: Likewise, from ``train rhythm``.
         a4: The piano's pitch in Hz, if it is over a quarter tone from 440. Its exact tuning is found by itself.
         progress: Show a bar in a terminal when the work takes over a second.
 
     Raises:
         InputError: The audio or the run cannot be read.
     """
-    network = load_model(model)
     recording = Recording(audio, sample_rate=sample_rate)
+    if midi_take.is_midi(recording):
+        notes, pedal, duration = midi_take.read(recording)
+        result = Transcription(recording.file, duration, notes, pedal=pedal)
+    else:
+        result = _listen(load_model(model), recording, a4, progress)
+    return replace(result, damage=recording.damage, source=recording.source, rhythm_model=rhythm_model)
+
+
+def _listen(network: runtime.Model, recording: Recording, a4: float, progress: bool) -> Transcription:
     samples = recording.stream(rate=network.rate, progress=progress)
     if network.kind == "keyboard":
-        result = transcribe(network, samples, recording.file, a4=a4)
-    elif a4 == A4_HERTZ:
-        result = _classify(network, samples, recording.file)
-    else:
+        return transcribe(network, samples, recording.file, a4=a4)
+    if a4 != A4_HERTZ:
         raise InputError(f"{network.folder}: the thesis's network knows no other pitch than A4 = 440 Hz")
-    return replace(result, damage=recording.damage, source=recording.source)
+    return _classify(network, samples, recording.file)
 
 
 def recognize_all(
@@ -117,8 +126,8 @@ def _classify(network: runtime.Model, samples: Iterator[np.ndarray], file: str |
             raise InputError(f"{file or 'array'}: is longer than the {CLIP_SECONDS} s that this model can take")
     duration = round(len(clip) / network.rate, 3)
     if not len(clip) or np.ptp(clip) < _SILENT:
-        return Transcription(file, duration, (), _NO_SPECTRUM)
+        return Transcription(file, duration, ())
     probabilities = network.run(clip[: CLIP_SECONDS * network.rate])["probabilities"]
     keys = class_keys(network.config["labels"][probabilities.argmax()])
     notes = tuple(Note(0.0, duration, key, VELOCITY) for key in keys)
-    return Transcription(file, duration, notes, _NO_SPECTRUM, confidence=round(float(probabilities.max()), 4))
+    return Transcription(file, duration, notes, confidence=round(float(probabilities.max()), 4))

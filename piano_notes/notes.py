@@ -31,16 +31,28 @@ _OUTPUTS = ("onset", "sounding", "velocity", "level")
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """One strike of a key. Times are in seconds, and the end includes the sustain pedal. Velocity is 1 to 127."""
+    """One strike of a key. Times are in seconds, and the end includes the sustain pedal. Velocity is 1 to 127.
+
+    ``release`` is when the key came up, where that is known.
+    """
 
     start: float
     end: float
     midi: int
     velocity: int
+    release: float | None = None
 
     @property
     def name(self) -> str:
         return note_name(self.midi)
+
+
+@dataclass(frozen=True, slots=True)
+class Pedal:
+    """One press of the sustain pedal, in seconds."""
+
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,6 @@ class Model:
         self.folder = folder
         self.config = config
         self.kind: str = config["model"]
-        self.rate: int = config["rate"]
         self.cores = 1 if live else _cores()
         with _opening(folder):
             # From bytes, so that the graph cannot name other files to be read as its weights.
@@ -47,6 +46,10 @@ class Model:
             self._session = _session(self._graph, threads=self.cores)
         self._input = self._session.get_inputs()[0].name
         self._output_shapes = {output.name: output.shape for output in self._session.get_outputs()}
+
+    @property
+    def rate(self) -> int:
+        return self.config["rate"]
 
     @property
     def frame_rate(self) -> float:
@@ -70,9 +73,10 @@ class Model:
         if isinstance(columns, int) and len(set(self.config["labels"])) + extra != columns:
             raise InputError(f'{self.folder / "config.json"}: "labels" must be {columns - extra} different names')
 
-    def predict(self, batch: np.ndarray, session: Any = None) -> Outputs:
-        """The graph's outputs by name, for a float32 batch of its input."""
-        values = (session or self._session).run(None, {self._input: batch})
+    def predict(self, batch: np.ndarray | Mapping[str, np.ndarray], session: Any = None) -> Outputs:
+        """The graph's outputs by name, for a float32 batch of its one input, or of each by name."""
+        inputs = batch if isinstance(batch, Mapping) else {self._input: batch}
+        values = (session or self._session).run(None, inputs)
         return dict(zip(self._output_shapes, values, strict=True))
 
     def run(self, waveform: np.ndarray, session: Any = None) -> Outputs:

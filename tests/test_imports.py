@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 EXTRAS = {"tensorflow", "keras", "onnx", "librosa", "sklearn", "scipy", "pretty_midi", "pooch", "seaborn", "music21"}
-TRAINING_FOLDERS = re.compile(r"\w+\.(training|data|thesis|keyboard|timbre)\b")
+TRAINING_FOLDERS = re.compile(r"\w+\.(training|data|thesis|keyboard|timbre|rhythm)\b")
 SIBLINGS = {"piano_notes", "iowa_instruments"}
 SCRIPT = """
 import sys

@@ -11,7 +11,7 @@ import mido
 from mido.midifiles.meta import encode_variable_int
 
 from piano_notes.live.listener import Event, as_notes
-from piano_notes.notation import midi
+from piano_notes.result import Transcription
 from shared.cli import program, tables
 from shared.errors import InputError
 from shared.files import replacing
@@ -62,7 +62,7 @@ class Take:
         self._saver.join()
         notes = as_notes(self.events)
         if notes:
-            self._write(midi.encode(notes))
+            self._write(Transcription(None, self.events[-1].time, tuple(notes)).midi())
             print(f"Saved {tables.count(len(notes), 'note')} in {self.path}", file=sys.stderr)
         elif not self.events:
             if self.claimed:

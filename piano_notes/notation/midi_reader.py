@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from piano_notes.notation import midi_events
 from piano_notes.note_arrays import COLUMNS, END, START, playable
+from piano_notes.notes import Note, Pedal
 from shared.errors import InputError
 
 SHORTEST = 0.001  # seconds: of a note, and between two strikes of a key
+_RELEASE = len(COLUMNS)  # a further column
 _DRUMS = 9  # the channel, counted from 0
 _PEDAL_DOWN = 64  # a controller's value
 # Controllers.
@@ -21,48 +24,92 @@ _ALL_NOTES_OFF = 123  # those above it imply it
 _Place = tuple[int, int]  # a channel and a key
 
 
+class Performance(NamedTuple):
+    notes: tuple[Note, ...]
+    pedal: tuple[Pedal, ...]  # while that of any channel is down
+    duration: float
+
+
 def read_midi(path: Path) -> np.ndarray:
     """The notes of every track and channel but the drums, as in `piano_notes.note_arrays`.
 
     Each lasts until its key and its channel's sustain pedal are both up, or until the key is struck again.
     """
     try:
-        events = midi_events.read(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read as MIDI ({getattr(error, 'strerror', error)})") from error
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read as MIDI ({error.strerror})") from error
+    return _played(content, str(path)).sounded()[:, :_RELEASE]
+
+
+def performance(content: bytes, name: str) -> Performance:
+    """The notes of `read_midi` with their releases, and the pedal, to the millisecond. ``name`` is for errors."""
+    keyboard = _played(content, name)
+    notes = [
+        Note(start, end, int(key), int(velocity), release)
+        for start, end, key, velocity, release in keyboard.sounded().round(3).tolist()
+    ]
+    notes.sort(key=lambda note: (note.start, note.midi))
+    times = np.minimum(np.reshape(keyboard.presses, (-1, 2)), keyboard.now).round(3).tolist()
+    pedal = [Pedal(start, end) for start, end in times if end > start]
+    return Performance(tuple(notes), tuple(pedal), round(keyboard.now, 3))
+
+
+def _played(content: bytes, name: str) -> "_Keyboard":
+    try:
+        events = midi_events.read(content)
+    except ValueError as error:
+        raise InputError(f"{name}: cannot be read as MIDI ({error})") from error
     keyboard = _Keyboard()
     for event in events:
         keyboard.follow(event)
-    notes = np.reshape(keyboard.notes, (-1, len(COLUMNS)))
-    end_of_file = events[-1].seconds if events else 0
-    notes[:, END] = np.maximum(np.minimum(notes[:, END], end_of_file), notes[:, START] + SHORTEST)
-    return playable(notes, gap=SHORTEST)
+    return keyboard
 
 
 class _Keyboard:
     """Which keys and pedals are down, on every channel."""
 
     def __init__(self) -> None:
+        self.now = 0.0
         self.notes: list[list[float]] = []
+        self.presses: list[list[float]] = []  # of the pedal
         self._sounding: dict[_Place, list[float]] = {}
+        self._held: dict[_Place, list[float]] = {}
         self._fingers: dict[_Place, int] = defaultdict(int)
         self._pedals: set[int] = set()
 
+    def sounded(self) -> np.ndarray:
+        """The notes so far, each with its release."""
+        notes = np.reshape(self.notes, (-1, _RELEASE + 1))
+        notes[:, END] = np.maximum(np.minimum(notes[:, END], self.now), notes[:, START] + SHORTEST)
+        notes = playable(notes, gap=SHORTEST)
+        notes[:, _RELEASE] = np.minimum(np.maximum(notes[:, _RELEASE], notes[:, START] + SHORTEST), notes[:, END])
+        return notes
+
     def follow(self, event: midi_events.Event) -> None:
         now, kind, channel, data = event
+        self.now = now
+        was_pedalled = bool(self._pedals)
         if kind == midi_events.NOTE_ON and data[1] and channel != _DRUMS:
             self._strike((channel, data[0]), now, velocity=data[1])
         elif kind in (midi_events.NOTE_ON, midi_events.NOTE_OFF):
             self._release((channel, data[0]), now)
         elif kind == midi_events.CONTROL_CHANGE:
             self._control(channel, now, *data)
-        for place in list(self._sounding):
-            if not self._fingers[place] and place[0] not in self._pedals:
-                self._sounding.pop(place)[END] = now
+        if self._pedals and not was_pedalled:
+            self.presses.append([now, np.inf])
+        elif was_pedalled and not self._pedals:
+            self.presses[-1][END] = now
+        for place in [place for place in self._held if not self._fingers[place]]:
+            self._held.pop(place)[_RELEASE] = now
+        if kind == midi_events.CONTROL_CHANGE or channel not in self._pedals:
+            for place in [place for place in self._sounding if place not in self._held]:
+                if place[0] not in self._pedals:
+                    self._sounding.pop(place)[END] = now
 
     def _strike(self, place: _Place, now: float, *, velocity: int) -> None:
-        self.notes.append([now, np.inf, place[1], velocity])
-        self._sounding[place] = self.notes[-1]
+        self.notes.append([now, np.inf, place[1], velocity, np.inf])
+        self._sounding[place] = self._held[place] = self.notes[-1]
         self._fingers[place] += 1
 
     def _release(self, place: _Place, now: float) -> None:

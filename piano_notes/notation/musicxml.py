@@ -1,182 +1,253 @@
-"""Set notes on a grand staff with music21."""
+"""Write a sheet as MusicXML: one piano part on two staves.
+
+The text is put together here, since music21 takes ten times as long over it, and gives both staves the same voices.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from typing import Any
+from collections.abc import Iterator
+from xml.sax.saxutils import escape
 
-from music21 import bar, chord, clef, harmony, instrument, key, layout, metadata, meter, note, stream, tie
-from music21 import tempo as tempi
-from music21.musicxml.m21ToXml import GeneralObjectExporter
+from piano_notes.harmony import Change
+from piano_notes.notation import marks, spelling, symbols
+from piano_notes.notation.answers import HANDS, LEFT, RIGHT
+from piano_notes.notation.metre import TICKS
+from piano_notes.notation.sheet import Sheet
+from piano_notes.notation.symbols import Symbol
+from piano_notes.notation.voices import Head, Stem
 
-from piano_notes.chords import chord_of
-from piano_notes.notation import rhythm, spelling, voices
-from piano_notes.notation.rhythm import TICKS, Metre
-from piano_notes.notation.voices import LEFT, RIGHT, Stem
-from piano_notes.notes import Note
-
-# The ending of each of our chord symbols as MusicXML's kind of chord. The others are left out of a score.
-_KINDS = {
-    "": "major",
-    "m": "minor",
-    "7": "dominant-seventh",
-    "m7": "minor-seventh",
-    "dim": "diminished",
-    "dim7": "diminished-seventh",
-    "m7b5": "half-diminished-seventh",
-    "maj7": "major-seventh",
-    "aug": "augmented",
-    "sus4": "suspended-fourth",
-    "6": "major-sixth",
-    "m6": "minor-sixth",
+_DOCUMENT = """<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 3.1 Partwise//EN" "http://www.musicxml.org/dtds/partwise.dtd">
+<score-partwise version="3.1">
+<movement-title>{title}</movement-title>
+<identification><creator type="composer">Transcribed by tonesense</creator><encoding><software>tonesense</software></encoding>
+</identification>
+<part-list><score-part id="P1"><part-name print-object="no">Piano</part-name></score-part></part-list>
+<part id="P1">
+{bars}
+</part>
+</score-partwise>
+"""  # noqa: E501
+_VOICES_PER_STAFF = 4  # as score editors number them
+_CLEFS = {marks.TREBLE: "<sign>G</sign><line>2</line>", marks.BASS: "<sign>F</sign><line>4</line>"}
+_ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
+# The ending of each chord symbol as MusicXML's kind of chord, with the degrees that it adds and their alterations.
+_KINDS: dict[str, tuple[str, dict[int, int]]] = {
+    "": ("major", {}),
+    "m": ("minor", {}),
+    "7": ("dominant", {}),
+    "m7": ("minor-seventh", {}),
+    "maj7": ("major-seventh", {}),
+    "dim": ("diminished", {}),
+    "dim7": ("diminished-seventh", {}),
+    "m7b5": ("half-diminished", {}),
+    "aug": ("augmented", {}),
+    "sus4": ("suspended-fourth", {}),
+    "sus2": ("suspended-second", {}),
+    "6": ("major-sixth", {}),
+    "m6": ("minor-sixth", {}),
+    "7sus4": ("suspended-fourth", {7: 0}),
+    "mMaj7": ("major-minor", {}),
+    "add9": ("major", {9: 0}),
+    "madd9": ("minor", {9: 0}),
+    "9": ("dominant-ninth", {}),
+    "m9": ("minor-ninth", {}),
+    "maj9": ("major-ninth", {}),
+    "13": ("dominant-13th", {}),
+    "7b9": ("dominant", {9: -1}),
+    "7#9": ("dominant", {9: 1}),
+    "6/9": ("major-sixth", {9: 0}),
 }
+_OFFSET = "\0"  # where a mark's offset goes, once the symbol before it is known
 
 
-def engrave(notes: Sequence[Note], *, title: str, tempo: float | None, time_signature: str | None) -> stream.Score:
-    found = rhythm.estimate(notes, tempo=tempo, time_signature=time_signature)
-    metre, written = found.metre, voices.write_out(found)
-    sharps, minor = spelling.find_key(written)
-    size = metre.beats * TICKS
-    first = written[0].start // TICKS * TICKS if written else 0  # an upbeat gets a short bar
-    bars = -(-max((c.end for c in written), default=size) // size)
-    symbols = _symbols(written, metre, sharps, minor)
+def encode(sheet: Sheet, *, title: str) -> bytes:
+    """Each note's ``id`` is ``n`` and its row in the rhythm's notes, with ``-`` and the place after a tie."""
+    bars = "\n".join(_Writer(sheet).bars())
+    return _DOCUMENT.format(title=escape(title), bars=bars).encode()
 
-    score = stream.Score([metadata.Metadata(movementName=title, composer="Transcribed by tonesense")])
-    for hand in (RIGHT, LEFT):
-        own = [c for c in written if c.hand == hand]
-        by_bar = defaultdict(list)
-        for i, item in enumerate(own):
-            following = [k for later in own[i + 1 : i + 4] if later.start == item.end for k in later.keys]
-            names = [spelling.spell(k, sharps, minor, following) for k in sorted(item.keys)]
-            for number in range(item.start // size, -(-item.end // size)):
-                by_bar[number].append((item, names))
-        measures = [_measure(by_bar[n], max(first, n * size), (n + 1) * size, metre) for n in range(bars)]
-        for number, measure in enumerate(measures):
-            measure.number = number + (not first)
-            for place, symbol in symbols[number] if hand == RIGHT else ():
-                measure.insert(_quarters(place - max(first, number * size), metre), symbol)
-        for number, sign in _clefs([[k for item, _ in by_bar[n] for k in item.keys] for n in range(bars)], hand):
-            measures[number].insert(0, sign)
-        for element in (key.KeySignature(sharps), meter.TimeSignature(str(metre))):
-            measures[0].insert(0, element)
-        if hand == RIGHT:
-            measures[0].insert(
-                0, tempi.MetronomeMark(None, round(found.tempo), note.Note(quarterLength=metre.quarters))
+
+class _Writer:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.metre = sheet.metre
+        self.sharps = 0
+        self.stems: dict[tuple[int, int], list[Stem]] = defaultdict(list)  # by bar and hand
+        for stem in sheet.stems:
+            for bar in range(stem.start // self.metre.bar, -(-stem.end // self.metre.bar)):
+                self.stems[bar, stem.hand].append(stem)
+        self.marks: dict[tuple[int, int], list[tuple[int, str]]] = defaultdict(list)  # likewise, with their places
+        for place, hand, text in sorted(self._marks(), key=lambda mark: mark[0]):
+            bar = min(place // self.metre.bar, sheet.bars - 1)
+            self.marks[bar, hand].append((place - bar * self.metre.bar, text))
+
+    def bars(self) -> Iterator[str]:
+        has_upbeat = self.sheet.first > 0
+        for bar in range(self.sheet.bars):
+            first = 0 if bar else self.sheet.first
+            self.sharps = self.sheet.signatures.get(bar, self.sharps)
+            implicit = ' implicit="yes"' if first else ""
+            yield f'<measure number="{bar + (not has_upbeat)}"{implicit}>{self._attributes(bar)}'
+            voices = [voice for hand in HANDS for voice in self._staff(bar, first, hand)]
+            yield f"\n<backup><duration>{self.metre.bar - first}</duration></backup>\n".join(voices)
+            if bar == self.sheet.bars - 1:
+                yield '<barline location="right"><bar-style>light-heavy</bar-style></barline>'
+            yield "</measure>"
+
+    def _attributes(self, bar: int) -> str:
+        metre = self.metre
+        text = "" if bar else f"<divisions>{TICKS / metre.quarters}</divisions>"
+        if bar in self.sheet.signatures:
+            text += f"<key><fifths>{self.sharps}</fifths></key>"
+        if not bar:
+            text += f"<time><beats>{metre.count}</beats><beat-type>{metre.unit}</beat-type></time><staves>2</staves>"
+        for hand, clefs in enumerate(self.sheet.clefs):
+            if bar in clefs:
+                text += f'<clef number="{hand + 1}">{_CLEFS[clefs[bar]]}</clef>'
+        return text and f"<attributes>{text}</attributes>"
+
+    def _marks(self) -> Iterator[tuple[int, int, str]]:
+        """Each one's place, staff and text."""
+        sheet = self.sheet
+        if sheet.tempo:
+            beat = symbols.shapes(self.metre)[TICKS]
+            unit = f"<beat-unit>{beat.type}</beat-unit>{'<beat-unit-dot/>' * beat.dotted}"
+            words = '<words font-weight="bold">Swing </words></direction-type><direction-type>' * sheet.swing
+            metronome = f"{words}<metronome>{unit}<per-minute>{sheet.tempo}</per-minute></metronome>"
+            sound = f'<sound tempo="{float(sheet.tempo * self.metre.quarters):g}"/>'
+            yield sheet.first, RIGHT, _direction(metronome, RIGHT, "above", sound)
+        for place, change in sheet.harmony.items():
+            yield place, RIGHT, _harmony(change)
+        for place, name in sheet.dynamics.items():
+            yield place, RIGHT, _direction(f"<dynamics><{name}/></dynamics>", RIGHT, "below")
+        for place, kind in sheet.pedal.items():
+            yield place, LEFT, _direction(f'<pedal type="{kind}" line="yes"/>', LEFT, "below")
+
+    def _staff(self, bar: int, first: int, hand: int) -> Iterator[str]:
+        """The text of each voice. The first has the marks, and it alone shows its rests."""
+        stems = self.stems.pop((bar, hand), [])
+        bar_line = bar * self.metre.bar
+        numbers = sorted({stem.voice for stem in stems}) or [0]
+        lines = [symbols.of_bar([s for s in stems if s.voice == n], bar_line, first, self.metre) for n in numbers]
+        if not stems and not first:
+            lines = [[Symbol(0, self.metre.bar, symbols.Shape("", False), None, None)]]
+        accidentals = self._accidentals(stems, bar_line)
+        waiting = self.marks.pop((bar, hand), [])
+        for number, line in zip(numbers, lines, strict=True):
+            voice = _Voice(hand, number, bar_line, accidentals, shares_staff=len(numbers) > 1)
+            texts = []
+            for symbol in line:
+                while waiting and waiting[0][0] < symbol.end:
+                    place, text = waiting.pop(0)
+                    offset = f"<offset>{place - symbol.start}</offset>" if place > symbol.start else ""
+                    texts.append(text.replace(_OFFSET, offset))
+                texts += voice.notes(symbol)
+            while waiting:
+                texts.append(waiting.pop(0)[1].replace(_OFFSET, ""))
+            yield "\n".join(texts)
+
+    def _accidentals(self, stems: list[Stem], bar_line: int) -> set[Head]:
+        """The heads that need one, since they differ from the signature or from an earlier note of the bar."""
+        in_force: dict[tuple[str, int], int] = {}
+        needed = set()
+        for head in (head for stem in stems if stem.start >= bar_line for head in (*stem.graces, *stem.heads)):
+            letter, alteration, octave = spelling.pitch(head.key, head.fifths)
+            if alteration != in_force.get((letter, octave), spelling.alteration_in(self.sharps, letter)):
+                needed.add(head)
+            in_force[letter, octave] = alteration
+        return needed
+
+
+class _Voice:
+    """Writes the notes of one voice in one bar."""
+
+    def __init__(self, hand: int, number: int, bar_line: int, accidentals: set[Head], *, shares_staff: bool) -> None:
+        self.bar_line = bar_line
+        self.accidentals = accidentals
+        self.voice = f"<voice>{_VOICES_PER_STAFF * hand + number + 1}</voice>"
+        self.staff = f"<staff>{hand + 1}</staff>"
+        self.direction = f"<stem>{'down' if number else 'up'}</stem>" if shares_staff else ""
+        self.hidden = ' print-object="no"' if shares_staff and number else ""
+
+    def notes(self, symbol: Symbol) -> Iterator[str]:
+        duration = f"<duration>{symbol.end - symbol.start}</duration>"
+        shape = f"<type>{symbol.shape.type}</type>{'<dot/>' * symbol.shape.dotted}" if symbol.shape.type else ""
+        ratio, brackets = _tuplet(symbol)
+        stem = symbol.stem
+        if stem is None:
+            rest = "<rest/>" if shape else '<rest measure="yes"/>'
+            yield f"<note{self.hidden}>{rest}{duration}{self.voice}{shape}{ratio}{self.staff}{_notations(brackets)}</note>"
+            return
+        place = self.bar_line + symbol.start
+        is_struck = place == stem.start
+        ties = ["stop"] * (not is_struck) + ["start"] * (self.bar_line + symbol.end < stem.end)
+        sounding_ties = "".join(f'<tie type="{tie}"/>' for tie in ties)
+        printed_ties = "".join(f'<tied type="{tie}"/>' for tie in ties)
+        beam = f'<beam number="1">{symbol.beam}</beam>' if symbol.beam else ""
+        ornament = f"<ornaments><{stem.ornament}/></ornaments>" if stem.ornament and is_struck else ""
+        if is_struck:
+            yield from self._graces(stem.graces)
+        for number, head in enumerate(stem.heads):
+            name = f"n{head.row}" if is_struck else f"n{head.row}-{place}"
+            notations = _notations(printed_ties + ("" if number else brackets + ornament))
+            yield (
+                f'<note id="{name}">{"<chord/>" if number else ""}{_pitch(head)}{duration}{sounding_ties}{self.voice}'
+                f"{shape}{self._accidental(head) if is_struck else ''}{ratio}{self.direction}{self.staff}"
+                f"{'' if number else beam}{notations}</note>"
             )
-        measures[-1].rightBarline = bar.Barline("final")
-        staff = stream.PartStaff([instrument.Piano()])
-        staff.append(measures)
-        score.insert(0, staff)
-    score.insert(0, layout.StaffGroup(list(score.parts), symbol="brace", barTogether=True))
-    return score
+
+    def _graces(self, heads: list[Head]) -> Iterator[str]:
+        is_single = len(heads) == 1
+        for number, head in enumerate(heads):
+            stage = "begin" if not number else "end" if number == len(heads) - 1 else "continue"
+            grace = '<grace slash="yes"/>' if is_single else "<grace/>"
+            beam = "" if is_single else f'<beam number="1">{stage}</beam>'
+            shape = f"<type>{'eighth' if is_single else '16th'}</type>{self._accidental(head)}"
+            yield f'<note id="n{head.row}">{grace}{_pitch(head)}{self.voice}{shape}{self.staff}{beam}</note>'
+
+    def _accidental(self, head: Head) -> str:
+        if head not in self.accidentals:
+            return ""
+        return f"<accidental>{_ACCIDENTALS[spelling.pitch(head.key, head.fifths).alteration]}</accidental>"
 
 
-def encode(score: stream.Score) -> bytes:
-    """As MusicXML."""
-    return GeneralObjectExporter(score).parse()
+def _pitch(head: Head) -> str:
+    letter, alteration, octave = spelling.pitch(head.key, head.fifths)
+    alter = f"<alter>{alteration}</alter>" if alteration else ""
+    return f"<pitch><step>{letter}</step>{alter}<octave>{octave}</octave></pitch>"
 
 
-def _clefs(bars: list[list[int]], hand: int) -> Iterator[tuple[int, clef.Clef]]:
-    """Where each clef begins. A hand changes clef for a bar that lies well outside the one it has."""
-    treble = hand == RIGHT
-    for number, keys in enumerate(bars):
-        high, low = (
-            bool(keys) and min(keys) >= 57 and max(keys) >= 67,
-            bool(keys) and max(keys) <= 66 and min(keys) <= 53,
-        )
-        wanted = high or (treble and not low and (hand == RIGHT or min(keys, default=60) > 53))
-        if wanted != treble or not number:
-            yield number, clef.TrebleClef() if (treble := wanted) else clef.BassClef()
+def _notations(text: str) -> str:
+    return text and f"<notations>{text}</notations>"
 
 
-def _quarters(ticks: int, metre: Metre) -> Fraction:
-    return Fraction(metre.quarters) * ticks / TICKS
+def _tuplet(symbol: Symbol) -> tuple[str, str]:
+    """Its time modification, and the start or the end of its bracket."""
+    tuplet = symbol.tuplet
+    if tuplet is None:
+        return "", ""
+    counts = f"<actual-notes>{tuplet.notes}</actual-notes><normal-notes>{tuplet.notes * 2 // 3}</normal-notes>"
+    brackets = '<tuplet type="start"/>' * (symbol.start == tuplet.start)
+    brackets += '<tuplet type="stop"/>' * (symbol.end == tuplet.end)
+    return f"<time-modification>{counts}</time-modification>", brackets
 
 
-def _measure(items: list[tuple[Stem, list[str]]], start: int, end: int, metre: Metre) -> stream.Measure:
-    measure = stream.Measure()
-    measure.paddingLeft = _quarters(start % (metre.beats * TICKS), metre)
-    numbers = sorted({item.voice for item, _ in items}) or [0]
-    for number in numbers:
-        line: list[Any] = []
-        now = start
-        for item, names in (pair for pair in items if pair[0].voice == number):
-            line += _rests(now, max(now, item.start), metre)
-            for begin, now in _pieces(max(start, item.start), min(end, item.end), metre, rest=False):
-                stem = chord.Chord(names) if len(names) > 1 else note.Note(names[0])
-                stem.quarterLength = _quarters(now - begin, metre)
-                if (begin, now) != (item.start, item.end):
-                    stem.tie = tie.Tie("start" if begin == item.start else "stop" if now == item.end else "continue")
-                line.append(stem)
-        line += _rests(now, end, metre)
-        if len(numbers) == 1:
-            measure.append(line)
-            continue
-        for element in line:
-            if element.isRest:  # where the other voice plays, the hand is not resting
-                element.style.hideObjectOnPrint = bool(number)
-            else:
-                element.stemDirection = "down" if number else "up"
-        voice = stream.Voice(id=str(number + 1))
-        voice.append(line)
-        measure.insert(0, voice)
-    return measure
+def _direction(content: str, hand: int, placement: str, sound: str = "") -> str:
+    after = f"{_OFFSET}<staff>{hand + 1}</staff>{sound}"
+    return f'<direction placement="{placement}"><direction-type>{content}</direction-type>{after}</direction>'
 
 
-def _rests(start: int, end: int, metre: Metre) -> list[note.Rest]:
-    return [note.Rest(quarterLength=_quarters(b - a, metre)) for a, b in _pieces(start, end, metre, rest=True)]
+def _harmony(change: Change) -> str:
+    def named(part: str, fifths: int) -> str:
+        letter, alteration, _ = spelling.pitch(0, fifths)
+        alter = f"<{part}-alter>{alteration}</{part}-alter>" if alteration else ""
+        return f"<{part}><{part}-step>{letter}</{part}-step>{alter}</{part}>"
 
-
-def _pieces(start: int, end: int, metre: Metre, *, rest: bool) -> Iterator[tuple[int, int]]:
-    """Split a stretch within a bar into lengths that have one symbol and do not hide the beat."""
-    size = metre.beats * TICKS
-    while start < end:
-        place, left = start % size, -start % TICKS
-        if left:
-            lengths = [2, 4, 6, 8] if metre.compound else [4, 8] if left % 3 else [3, 6, 9]
-            lengths = [n for n in lengths if n <= left]
-            if not rest and not metre.compound and left == 6 and (2 * (place + left)) % size:
-                lengths += [12, 18] * (end - start in (12, 18))  # a syncopation within half a bar
-        else:
-            lengths = [2, 4, 6, 8, 12, 24, 48] if metre.compound else [3, 6, 9, 12, 18, 24, 36, 48]
-            lengths += [4, 8] * (end - start < TICKS and not metre.compound)
-            lengths = [
-                n
-                for n in lengths
-                if n <= TICKS or n == size or not rest or (n == 24 and not place % 24 and metre.beats != 3)
-            ]
-            lengths = [n for n in lengths if n not in (9, 18) or n == end - start]
-        # A stretch between a sixteenth and a triplet fits none of them.
-        length = max((n for n in lengths if n <= end - start), default=min(end - start, left or TICKS))
-        yield start, start + length
-        start += length
-
-
-def _symbols(written: list[Stem], metre: Metre, sharps: int, minor: bool) -> dict[int, list[tuple[int, Any]]]:
-    """By bar, a symbol wherever the harmony changes: that of a beat's chord, or of the left hand's broken one."""
-    size, by_beat = metre.beats * TICKS, defaultdict(list)
-    for item in written:
-        for beat in range(item.start // TICKS, -(-item.end // TICKS)):
-            by_beat[beat].append(item)
-    span, symbols, last = 2 if metre.beats % 2 == 0 else metre.beats, defaultdict(list), None
-    for beat in sorted(by_beat):
-        place = beat * TICKS
-        together = [k for item in by_beat[beat] if item.start <= place for k in item.keys]
-        broken = [
-            k for b in range(beat, beat + span) for item in by_beat.get(b, ()) if item.hand == LEFT for k in item.keys
-        ]
-        fresh = any(item.start == place and item.hand == LEFT for item in by_beat[beat]) or not broken
-        for keys in (together * fresh, *([broken, broken + together] if beat % span == 0 else [])):
-            if symbol := _symbol(keys, sharps, minor):
-                if symbol != last:
-                    symbols[place // size].append((place, harmony.ChordSymbol(**symbol)))
-                last = symbol
-                break
-    return symbols
-
-
-def _symbol(keys: list[int], sharps: int, minor: bool) -> dict[str, Any] | None:
-    if not (found := chord_of(keys)) or found[1] not in _KINDS:
-        return None
-    root, bass = (spelling.spell(60 + k % 12, sharps, minor)[:-1] for k in (found[0], min(keys)))
-    return {"root": root, "bass": bass, "kind": _KINDS[found[1]]}
+    kind, added = _KINDS[change.quality]
+    bass = named("bass", change.bass) if change.bass != change.root else ""
+    degrees = "".join(
+        f'<degree print-object="no"><degree-value>{degree}</degree-value><degree-alter>{alteration}</degree-alter>'
+        "<degree-type>add</degree-type></degree>"
+        for degree, alteration in added.items()
+    )
+    chord = f'{named("root", change.root)}<kind text="{change.quality}">{kind}</kind>{bass}{degrees}'
+    return f"<harmony>{chord}{_OFFSET}<staff>1</staff></harmony>"

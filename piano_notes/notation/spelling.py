@@ -1,44 +1,58 @@
-"""The key of a piece, and how to spell its notes. Both are places on the line of fifths, where C is 0 and G is 1."""
+"""Key signatures, and the names of notes. Both are places on the line of fifths, where C is 0, G is 1 and F is -1."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from piano_notes.notation.voices import Stem
+from piano_notes.notation.answers import FIFTHS, SHARPS
+from piano_notes.notation.paths import steady_path
+from shared.pitch import OCTAVE
 
-# How often each pitch class above the tonic occurs (Temperley 2007, from the Kostka-Payne corpus).
-_MAJOR = (0.748, 0.060, 0.488, 0.082, 0.670, 0.460, 0.096, 0.715, 0.104, 0.366, 0.057, 0.400)
-_MINOR = (0.712, 0.084, 0.474, 0.618, 0.049, 0.460, 0.105, 0.747, 0.404, 0.067, 0.133, 0.330)
-
-
-def find_key(chords: Sequence[Stem]) -> tuple[int, bool]:
-    """The sharps in the signature (negative for flats), and whether the key is minor."""
-    if not chords:
-        return 0, False
-    heard = np.zeros(12)
-    for chord in chords:
-        np.add.at(heard, np.array(chord.keys) % 12, (chord.end - chord.start) ** 0.5)
-    heard = (heard / heard.max()) ** 0.7
-    final_bass = min(key for chord in chords if chord.end > chords[-1].start for key in chord.keys) % 12
-
-    def fit(key: tuple[int, bool]) -> float:
-        tonic = (7 * key[0] + 9 * key[1]) % 12
-        profile = np.roll(_MINOR if key[1] else _MAJOR, tonic)
-        profile, centred = profile - profile.mean(), heard - heard.mean()
-        likeness = profile @ centred / (np.linalg.norm(profile) * np.linalg.norm(centred) + 1e-9)
-        return float(likeness + 0.12 * (tonic == final_bass) - 0.005 * abs(key[0]))
-
-    return max(((sharps, minor) for sharps in range(-6, 7) for minor in (False, True)), key=fit)
+LETTERS = "FCGDAEB"  # from -1
+_FIFTH = 7  # semitones
+_SCALE_MIDDLE = 2  # the place of D, around which the white keys lie
+# Chosen on the choosing half of benchmarks/notation.py.
+_KEY_CHANGE_COST = 120.0  # in log chances of strikes
+_LEAST_LOG_CHANCE = -4.0
+_DISTANCE_COST = 0.5  # for each fifth between a name and the middle of its signature's scale
 
 
-def spell(key: int, sharps: int, minor: bool, following: Sequence[int] = ()) -> str:
-    """A name such as ``F#4`` or ``B-3``. Outside the scale, a note leans towards the neighbour that follows it."""
-    flattest = -3
-    if key + 1 in following and key - 1 not in following:
-        flattest = -1
-    elif key - 1 in following and key + 1 not in following:
-        flattest = -3 if minor else -5
-    fifths = (7 * key - sharps - flattest) % 12 + sharps + flattest
-    fifths += 12 * (fifths < -8) - 12 * (fifths > 13)
-    accidentals, letter = divmod(fifths + 1, 7)
-    return f"{'FCGDAEB'[letter]}{'#' * accidentals}{'-' * -accidentals}{(key - accidentals) // 12 - 1}"
+class Pitch(NamedTuple):
+    letter: str
+    alteration: int  # semitones
+    octave: int
+
+
+def pitch(key: int, fifths: int) -> Pitch:
+    alteration, letter = divmod(fifths + 1, len(LETTERS))
+    return Pitch(LETTERS[letter], alteration, (key - alteration) // OCTAVE - 1)
+
+
+def alteration_in(sharps: int, letter: str) -> int:
+    """What a key signature does to a letter."""
+    return -((LETTERS.index(letter) - sharps) // len(LETTERS))
+
+
+def nearest_fifths(keys: np.ndarray | int, centre: np.ndarray | int) -> np.ndarray:
+    """Of the names that the keys can have, those nearest ``centre``."""
+    lowest = np.asarray(centre) - OCTAVE // 2 + 1
+    return (_FIFTH * np.asarray(keys) - lowest) % OCTAVE + lowest
+
+
+def signatures(log_chances: np.ndarray, bar_of_strike: np.ndarray, bars: int) -> np.ndarray:
+    """The sharps of each bar, from the network's ``sharps``."""
+    fits = np.zeros((bars, len(SHARPS)))
+    np.add.at(fits, bar_of_strike, log_chances.clip(_LEAST_LOG_CHANCE))
+    return SHARPS[steady_path(fits, _KEY_CHANGE_COST)]
+
+
+def spell(keys: np.ndarray, log_chances: np.ndarray, sharps: np.ndarray, believed_sharps: np.ndarray) -> np.ndarray:
+    """Each note's name under its signature. The network may have believed in the same key by its other name."""
+    centres = sharps + _SCALE_MIDDLE
+    names = nearest_fifths(keys, centres)[:, None] + OCTAVE * np.arange(-1, 2)
+    shifts = OCTAVE * np.trunc((believed_sharps - sharps) / (OCTAVE - 2)).astype(int)
+    columns = (names + shifts[:, None] - FIFTHS[0]).clip(0, len(FIFTHS) - 1)
+    fits = np.take_along_axis(log_chances, columns, axis=1).clip(2 * _LEAST_LOG_CHANCE)
+    fits = fits - _DISTANCE_COST * np.abs(names - centres[:, None])
+    fits[(names < FIFTHS[0]) | (names > FIFTHS[-1])] = -np.inf
+    return names[np.arange(len(keys)), fits.argmax(axis=1)]

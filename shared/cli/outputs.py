@@ -10,6 +10,7 @@ from shared.files import expanded, real
 
 MIDI = (".mid", ".midi")
 MUSICXML = (".musicxml", ".xml")
+PDF = (".pdf",)
 PLOT = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 CSV = (".csv", ".txt")
 

@@ -19,8 +19,8 @@ _KILLED_BY_SIGNAL = 128  # plus its number, as a shell reports it
 # The modules that each extra of pyproject.toml brings.
 _EXTRAS = {
     "train": "keras tensorflow tf2onnx onnx scipy sklearn librosa pooch requests bs4 "
-    "pretty_midi seaborn pydub lazy_loader mir_eval",
-    "score": "music21",
+    "pretty_midi seaborn pydub lazy_loader mir_eval partitura",
+    "score": "music21 verovio typst brotli",
     "live": "sounddevice",
 }
 

@@ -51,8 +51,8 @@ def without(entries: list[Entry], corpora: Iterable[str]) -> list[Entry]:
 
 
 def _fault(entry: Entry) -> str | None:
-    if entry.kind not in ("note", "noise", "room", "midi", "original"):  # the last is for testing readers
-        return f"kind must be note, noise, room or midi, not {entry.kind!r}"
+    if entry.kind not in ("note", "noise", "room", "midi", "score", "original"):  # the last is for testing readers
+        return f"kind must be note, noise, room, midi or score, not {entry.kind!r}"
     if entry.kind == "noise" and entry.label not in ("rain", "other"):
         return f"a noise's label must be rain or other, not {entry.label!r}"
     if entry.kind == "note" and not (entry.midi.isdecimal() and int(entry.midi) < _MIDI_NOTES):

@@ -66,8 +66,8 @@ def add_saved_model(run: Path) -> None:
 def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[str] = ()) -> None:
     """Its ``serve`` takes the model's input and returns its outputs, with ``class_names`` if there are any."""
 
-    def serve(batch: Any) -> dict[str, Any]:
-        outputs = dict(model(batch))
+    def serve(*batch: Any) -> dict[str, Any]:
+        outputs = dict(_call(model, batch))
         if class_names:
             outputs["class_names"] = tf.constant(class_names)
         return outputs
@@ -90,13 +90,15 @@ def save_onnx(model: keras.Model, path: Path) -> None:
         if np.prod(weight.shape) > _LARGE_WEIGHT or weight.name == "interval_embedding"
     }
 
-    def call(batch: Any, *weights: Any) -> Any:
-        with keras.StatelessScope(list(zip(large.values(), weights, strict=True))):
-            return model(batch)
+    input_count = len(model.inputs)
+
+    def call(*arguments: Any) -> Any:
+        with keras.StatelessScope(list(zip(large.values(), arguments[input_count:], strict=True))):
+            return _call(model, arguments[:input_count])
 
     signature = _signature(model) + [tf.TensorSpec(weight.shape, name=name) for name, weight in large.items()]
     graph, _ = tf2onnx.convert.from_function(tf.function(call, autograph=False), signature, opset=_OPSET)
-    del graph.graph.input[1:]
+    del graph.graph.input[input_count:]
     graph.graph.initializer.extend(onnx.numpy_helper.from_array(weight.numpy(), name) for name, weight in large.items())
     onnx.checker.check_model(graph)  # the converter only logs an operation that it does not know
     _make_sparse(graph.graph)
@@ -116,4 +118,9 @@ def _make_sparse(graph: onnx.GraphProto) -> None:
 
 
 def _signature(model: keras.Model) -> list[tf.TensorSpec]:
-    return [tf.TensorSpec(model.input_shape, name=model.inputs[0].name)]
+    return [tf.TensorSpec(tensor.shape, name=tensor.name) for tensor in model.inputs]
+
+
+def _call(model: keras.Model, inputs: Sequence[Any]) -> Any:
+    """``inputs`` are in the order of `_signature`."""
+    return model(keras.tree.pack_sequence_as(model.input, list(inputs)))
