@@ -21,6 +21,7 @@ from shared.cli.receipts import Output
 def main(argv: Sequence[str] | None = None) -> int:
     commands = {
         COMMAND: Command("find the notes and chords in recordings", _configure_recognize),
+        "compare": Command("say which notes of a take differ from its score", _configure_compare),
         "listen": Command("show the keys while someone plays", _configure_listen),
         "download": Command("fetch the recordings to train on", _configure_download),
         "train": Command("train a model", _configure_train),
@@ -88,6 +89,12 @@ def _write(encode: Callable[[Transcription], bytes], result: Transcription, outp
 
 def _rows(result: Transcription) -> list[tuple[Any, ...]]:
     return [(note.start, note.end, note.midi, note.name, note.velocity) for note in result.notes]
+
+
+def _configure_compare(parser: ArgumentParser) -> None:
+    from piano_notes.practice import command
+
+    command.configure(parser)
 
 
 def _configure_listen(parser: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from piano_notes import midi_take
 from piano_notes.clip_classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.frames import AT_LEVEL, DECIBELS_PER_UNIT
 from piano_notes.notes import Note, Thresholds, decode
-from piano_notes.result import FULL_SCALE, Transcription
+from piano_notes.result import FULL_SCALE, ONSET_SCALE, Transcription
 from piano_notes.tuning import Retuner
 from shared import batch, runtime
 from shared.audio import Audio, folders
@@ -94,11 +94,13 @@ def transcribe(
     """`recognize`, for a keyboard model that is open and blocks of samples at its rate."""
     retuner = Retuner(network.rate, a4=a4, lookahead=_TUNING_LOOKAHEAD)
     spectrum = bytearray()
+    onsets = bytearray()
 
     def frames() -> Iterator[dict[str, np.ndarray]]:
         for block in network.frames(retuner.over(samples)):
             decibels = DECIBELS_PER_UNIT * (block["spectrum"] - AT_LEVEL) + block["level"][:, None]
             spectrum.extend((FULL_SCALE + decibels).clip(0, np.iinfo(np.uint8).max).astype(np.uint8).tobytes())
+            onsets.extend(np.rint(ONSET_SCALE * np.sqrt(block["onset"].clip(0))).astype(np.uint8).tobytes())
             yield block
 
     thresholds = network.settings("thresholds", Thresholds)
@@ -108,13 +110,15 @@ def transcribe(
         thresholds = thresholds.for_clip(len(first["onset"]) / network.frame_rate, float(first["onset"].max()))
         blocks = chain([first], blocks)
     notes = decode(blocks, frame_rate=network.frame_rate, thresholds=thresholds, clock=retuner.seconds)
-    picture = np.frombuffer(spectrum, np.uint8).reshape(-1, KEYS)
-    frame_times = retuner.seconds(np.arange(len(picture) + 1) / network.frame_rate)
+    count = len(spectrum) // KEYS
+    frame_times = retuner.seconds(np.arange(count + 1) / network.frame_rate)
     duration = round(float(frame_times[-1]), 3)
     # Where the tuning changes, the frames are no longer evenly spaced in the recording's own time.
-    even_times = (np.arange(len(picture)) + 0.5) * frame_times[-1] / max(1, len(picture))
-    picture = picture[np.searchsorted(frame_times, even_times) - 1]
-    return Transcription(file, duration, tuple(notes), picture, tuning=retuner.tuning if notes else None)
+    even_times = (np.arange(count) + 0.5) * frame_times[-1] / max(1, count)
+    even_frames = np.searchsorted(frame_times, even_times) - 1
+    picture, chances = (np.frombuffer(kept, np.uint8).reshape(-1, KEYS)[even_frames] for kept in (spectrum, onsets))
+    tuning = retuner.tuning if notes else None
+    return Transcription(file, duration, tuple(notes), picture, tuning=tuning, onsets=chances)
 
 
 def _classify(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from piano_notes.notation import midi_reader
+from piano_notes.notation.midi_events import HEADER
 from shared.audio.recording import Recording
 from shared.errors import InputError
 from shared.files import expanded
@@ -12,7 +13,6 @@ from shared.files import expanded
 MOST_MEGABYTES = 10
 MOST_HOURS = 12
 _ENDINGS = (".mid", ".midi", ".kar")
-_HEADER = b"MThd"
 
 
 def is_midi(recording: Recording) -> bool:
@@ -21,14 +21,14 @@ def is_midi(recording: Recording) -> bool:
     if recording.file:
         return Path(recording.file).suffix.lower() in _ENDINGS
     if isinstance(audio, bytes):
-        return audio.startswith(_HEADER)
+        return audio.startswith(HEADER)
     if not hasattr(audio, "read") or recording.is_pipe:
         return False
     file = cast(BinaryIO, audio)
     position = file.tell()
-    header = file.read(len(_HEADER))
+    header = file.read(len(HEADER))
     file.seek(position)
-    return header == _HEADER
+    return header == HEADER
 
 
 def read(recording: Recording) -> midi_reader.Performance:

@@ -26,9 +26,14 @@ if TYPE_CHECKING:
 
 COMMAND = "recognize"
 FULL_SCALE = 200  # what a result's spectrum reads at 0 dBFS
+ONSET_SCALE = 255
 _HEADER = ("Start", "End", "Notes", "Velocity", "Chord", "Harmony")
 _OUT_OF_TUNE = 10  # cents, from which the table says so
 _SHOWN = 30  # rows in a notebook
+
+
+def _no_frames() -> np.ndarray:
+    return np.zeros((0, KEYS), np.uint8)
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +49,7 @@ class Transcription:
     duration: float
     notes: tuple[Note, ...]
     # Drawn behind the piano roll: (frames, 88) uint8 in decibels.
-    spectrum: np.ndarray = field(default_factory=lambda: np.zeros((0, KEYS), np.uint8), compare=False)
+    spectrum: np.ndarray = field(default_factory=_no_frames, compare=False)
     confidence: float | None = None  # a thesis network's probability for its answer
     damage: str | None = None
     source: Source = field(default=None, compare=False)
@@ -52,6 +57,8 @@ class Transcription:
     pedal: tuple[Pedal, ...] | None = None
     hints: Hints = field(default_factory=Hints)
     rhythm_model: str | os.PathLike[str] | None = field(default=None, compare=False)
+    # The network's chances of an onset, for a second look: (frames, 88) uint8, each a square root times `ONSET_SCALE`.
+    onsets: np.ndarray = field(default_factory=_no_frames, compare=False)
 
     @property
     def incomplete(self) -> bool:

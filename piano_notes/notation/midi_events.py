@@ -9,12 +9,19 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shared.errors import InputError
+
+HEADER = b"MThd"
+CHANNELS = 16
+DRUMS = 9  # the channel, counted from 0
 NOTE_OFF = 0x80
 NOTE_ON = 0x90
 CONTROL_CHANGE = 0xB0
+PROGRAM_CHANGE = 0xC0
 _SYSTEM = 0xF0
 _META = 0xFF
 _SET_TEMPO = 0x51
+_TIME_SIGNATURE = 0x58
 _END_OF_TRACK = 0x2F
 # The parts of a byte.
 _TOP_BIT = 0x80  # which marks a status, or a number that goes on
@@ -34,11 +41,26 @@ class Event(NamedTuple):
     kind: int  # the upper half of its status byte
     channel: int
     data: bytes
+    quarters: float
+    track: int
 
 
-def read(content: bytes) -> list[Event]:
-    """The events of all tracks in order of time, each track's end among them. Raises `ValueError` with the cause."""
-    start = content.find(b"MThd", 0, _LONGEST_WRAPPER)  # an RMID or MacBinary wrapper may come first
+def read(content: bytes, name: str) -> list[Event]:
+    """The events of all tracks in order of time, each track's end among them. ``name`` is for errors."""
+    try:
+        return _events(content)
+    except ValueError as error:
+        raise InputError(f"{name}: cannot be read as MIDI ({error})") from error
+
+
+def time_signature(event: Event) -> tuple[int, int] | None:
+    """Its two numbers, if the event is one."""
+    is_one = event.kind | event.channel == _META and event.data[0] == _TIME_SIGNATURE and len(event.data) > 2
+    return (event.data[1], 2 ** event.data[2]) if is_one and event.data[1] else None
+
+
+def _events(content: bytes) -> list[Event]:
+    start = content.find(HEADER, 0, _LONGEST_WRAPPER)  # an RMID or MacBinary wrapper may come first
     if start < 0:
         raise ValueError("it has no MIDI header")
     try:
@@ -47,7 +69,7 @@ def read(content: bytes) -> list[Event]:
         if kind == 2 or ticks_per_beat <= 0:
             raise ValueError("only types 0 and 1, timed in beats, are read")
         tracks = (body for name, body in chunks if name == b"MTrk")
-        messages = [message for _ in range(track_count) for message in _messages(next(tracks))]
+        messages = [(*message, track) for track in range(track_count) for message in _messages(next(tracks))]
     except (IndexError, StopIteration, struct.error) as error:
         raise ValueError("it is cut off") from error
 
@@ -55,12 +77,12 @@ def read(content: bytes) -> list[Event]:
     seconds = 0.0
     last_tick = 0
     tempo = _DEFAULT_TEMPO
-    for tick, status, data in sorted(messages, key=lambda message: message[0]):
+    for tick, status, data, track in sorted(messages, key=lambda message: message[0]):
         seconds += (tick - last_tick) * tempo / ticks_per_beat / 1e6
         last_tick = tick
         if status == _META and data[0] == _SET_TEMPO:
             tempo = int.from_bytes(data[1:4])
-        events.append(Event(seconds, status & _KIND, status & _CHANNEL, data))
+        events.append(Event(seconds, status & _KIND, status & _CHANNEL, data, tick / ticks_per_beat, track))
     return events
 
 

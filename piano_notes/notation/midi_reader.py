@@ -13,7 +13,6 @@ from shared.errors import InputError
 
 SHORTEST = 0.001  # seconds: of a note, and between two strikes of a key
 _RELEASE = len(COLUMNS)  # a further column
-_DRUMS = 9  # the channel, counted from 0
 _PEDAL_DOWN = 64  # a controller's value
 # Controllers.
 _SUSTAIN = 64
@@ -56,12 +55,8 @@ def performance(content: bytes, name: str) -> Performance:
 
 
 def _played(content: bytes, name: str) -> "_Keyboard":
-    try:
-        events = midi_events.read(content)
-    except ValueError as error:
-        raise InputError(f"{name}: cannot be read as MIDI ({error})") from error
     keyboard = _Keyboard()
-    for event in events:
+    for event in midi_events.read(content, name):
         keyboard.follow(event)
     return keyboard
 
@@ -87,10 +82,10 @@ class _Keyboard:
         return notes
 
     def follow(self, event: midi_events.Event) -> None:
-        now, kind, channel, data = event
+        now, kind, channel, data, _, _ = event
         self.now = now
         was_pedalled = bool(self._pedals)
-        if kind == midi_events.NOTE_ON and data[1] and channel != _DRUMS:
+        if kind == midi_events.NOTE_ON and data[1] and channel != midi_events.DRUMS:
             self._strike((channel, data[0]), now, velocity=data[1])
         elif kind in (midi_events.NOTE_ON, midi_events.NOTE_OFF):
             self._release((channel, data[0]), now)

@@ -26,7 +26,8 @@ def roles(notes: np.ndarray, log_chances: np.ndarray, hands: np.ndarray) -> tupl
     owners = np.full(len(notes), NONE)
     found[chances[:, Role.STRAY] > _STRAY] = Role.STRAY
     found[chances[:, Role.GRACE] > _GRACE] = Role.GRACE
-    for trill in _trills(notes, np.flatnonzero(chances[:, Role.TRILLED] + chances[:, Role.IN_TRILL] > _TRILL)):
+    trilled = np.flatnonzero(chances[:, Role.TRILLED] + chances[:, Role.IN_TRILL] > _TRILL)
+    for trill in trills(notes, trilled, gap=_TRILL_GAP, least=_LEAST_TRILL):
         written = max(trill[:2], key=lambda row: chances[row, Role.TRILLED])
         found[trill] = Role.IN_TRILL
         owners[trill] = written
@@ -42,8 +43,8 @@ def roles(notes: np.ndarray, log_chances: np.ndarray, hands: np.ndarray) -> tupl
     return found, owners
 
 
-def _trills(notes: np.ndarray, rows: np.ndarray) -> list[list[int]]:
-    """Those of the rows that go quickly to and fro between two neighbouring keys."""
+def trills(notes: np.ndarray, rows: np.ndarray, *, gap: float, least: int) -> list[list[int]]:
+    """Those of the rows that go to and fro between two neighbouring keys: ``least`` notes, within ``gap`` seconds each."""
     starts = notes[:, START].tolist()
     keys = notes[:, KEY].tolist()
 
@@ -52,17 +53,17 @@ def _trills(notes: np.ndarray, rows: np.ndarray) -> list[list[int]]:
             return keys[row] == keys[trill[-2]]
         return 0 < abs(keys[row] - keys[trill[0]]) <= _TRILL_INTERVAL
 
-    trills: list[list[int]] = []
+    found: list[list[int]] = []
     going: list[list[int]] = []
     for row in rows.tolist():
-        going = [trill for trill in going if starts[row] - starts[trill[-1]] < _TRILL_GAP]
+        going = [trill for trill in going if starts[row] - starts[trill[-1]] < gap]
         trill = next((trill for trill in going if continues(trill, row)), None)
         if trill:
             trill.append(row)
         else:
             going.append([row])
-            trills.append(going[-1])
-    return [trill for trill in trills if len(trill) >= _LEAST_TRILL]
+            found.append(going[-1])
+    return [trill for trill in found if len(trill) >= least]
 
 
 def _graced(notes: np.ndarray, row: int, written_rows: np.ndarray) -> int:

@@ -23,7 +23,7 @@ _TRAINING, _VALIDATION = range(2)  # streams of random numbers
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    epochs: int = 30
+    epochs: int = 36
     steps: int = 300  # in an epoch
     batch: int = 16
     validation_steps: int = 12
