@@ -85,6 +85,24 @@ def takes(data: Path, half: str, stumbles: bool, fingerprint: int) -> list[Take]
     return found
 
 
+def omitting_takes(data: Path, half: str, fingerprint: int) -> list[Take]:
+    """As `takes`, but the planted notes are left out."""
+    piano = read_piano(data, HELD_OUT_PIANO)
+    found = []
+    for folder in sorted((data / "played-scores").iterdir())[HALVES[half]]:
+        notes = planted(np.random.default_rng(0), folder)
+        sound = printed.render(piano, notes[notes[:, _PLANTED] == 0, :_PLANTED])
+        found.append(Take(folder, notes, recognize(sound, sample_rate=RATE)))
+    return found
+
+
+def omissions_found(take: Take) -> np.ndarray:
+    """For each note that was left out, whether a mark names it."""
+    mistakes = compare(take.heard, take.folder / "score.musicxml").mistakes
+    omitted = take.notes[take.notes[:, _PLANTED] == 1][:, [START, _WRITTEN_KEY]]
+    return np.array([any(m.expected == key and abs(m.time - at) < _NEAR_MISSED for m in mistakes) for at, key in omitted])
+
+
 def left_out(folder: Path) -> set[tuple[float, int]]:
     """The place and the key of each note that the published alignment says was not played."""
     rows = printed.table(folder / "alignment.tsv")
@@ -150,14 +168,16 @@ def main() -> None:
     parser.add_argument("--half", choices=HALVES, default="reporting")
     parser.add_argument("--cache", type=Path, default=Path("datasets/heard"))
     arguments = parser.parse_args()
-    cached = joblib.Memory(arguments.cache, verbose=0).cache(takes)
+    cache = joblib.Memory(arguments.cache, verbose=0).cache
     rows = []
     for stumbles, label in ((False, "Straight through"), (True, "With stops, restarts and skips")):
-        own = cached(arguments.data, arguments.half, stumbles, load_model().fingerprint)
+        own = cache(takes)(arguments.data, arguments.half, stumbles, load_model().fingerprint)
         results = [compare(take.heard, take.folder / "score.musicxml") for take in own]
         total = sum((counts(t, r, left_out(t.folder)) for t, r in zip(own, results, strict=True)), Counter())
         rows.append((f"{label}: planted notes found", f"{total['found'] / total['planted']:.1%}"))
         rows.append((f"{label}: false marks per 100 notes", f"{100 * total['false'] / total['notes']:.2f}"))
+    omitting = cache(omitting_takes)(arguments.data, arguments.half, load_model().fingerprint)
+    rows.append(("Notes left out that are found", f"{np.concatenate(list(map(omissions_found, omitting))).mean():.1%}"))
     rows.append(("Agreement with the published alignment", f"{np.mean([agreement(t.folder) for t in own]):.1%}"))
     refused = [is_refused(take.heard, own[number - 1].folder / "score.musicxml") for number, take in enumerate(own)]
     rows.append(("Takes of another piece that are refused", f"{sum(refused)} of {len(refused)}"))

@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 EXTRAS = {"tensorflow", "keras", "onnx", "librosa", "sklearn", "scipy", "pretty_midi", "pooch", "seaborn", "music21"}
+EXTRAS |= {"partitura", "verovio", "typst"}
 TRAINING_FOLDERS = re.compile(r"\w+\.(training|data|thesis|keyboard|timbre|rhythm)\b")
 SIBLINGS = {"piano_notes", "iowa_instruments"}
 SCRIPT = """
@@ -26,6 +27,8 @@ sys.exit(status)
     [
         "piano_notes recognize examples/piano.flac",
         "piano_notes recognize examples/piano.flac --json --midi {out} --plot {out} --csv {out}/a.csv",
+        "piano_notes recognize examples/piano.mid --musicxml {out}",
+        "piano_notes compare examples/piano.flac examples/piano.mid",
         "piano_notes listen - --midi {out}/take.mid",
         "iowa_instruments identify examples/oboe.flac",
         "iowa_instruments identify examples/oboe.flac --midi {out} --plot {out} --notes-csv {out}/a.csv",

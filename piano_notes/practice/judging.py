@@ -18,15 +18,15 @@ from shared.pitch import LOWEST_KEY, OCTAVE
 class Doubts:
     """Chosen on the choosing half of benchmarks/practice.py. The first four are the network's chances of an onset."""
 
-    struck: float = 0.02  # from which a note that the score expects counts as played
-    struck_beside_slip: float = 0.5  # likewise, where a key beside it was heard in its place
+    struck: float = 0.05  # from which a note that the score expects counts as played
+    struck_beside_slip: float = 0.7  # likewise, where a key beside it was heard in its place
     extra: float = 0.9  # below which a note that the score does not expect is let pass
     partial: float = 0.97  # likewise, where it is a partial of a key that was struck with it
     reach: float = 0.08  # seconds around the time at which a note is due
     slip_reach: float = 0.12
     share_of_gap: float = 0.5  # added to both
     stutter: float = 0.6  # seconds, within which a right key that comes again is no mistake
-    ornament: float = 0.4  # seconds before and after its note
+    ornament: float = 0.25  # seconds before and after its note
     hand_share: float = 0.15  # of a hand's notes in a bar, up to which it is silent
     silent_bars: int = 2  # from which the other hand is being practised alone
 

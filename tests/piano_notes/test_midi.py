@@ -1,24 +1,39 @@
+import json
 import struct
+from io import BytesIO
 
 import mido
 import numpy as np
 import pretty_midi
 import pytest
 
-from piano_notes import InputError, Note
-from piano_notes.notation import midi
+from piano_notes import InputError, Note, Pedal, Transcription, midi_take, recognize
+from piano_notes.cli import main
 from piano_notes.notation.midi_reader import read_midi
 from piano_notes.note_arrays import as_array
 
 
 def read_back(path):
-    notes = pretty_midi.PrettyMIDI(str(path)).instruments[0].notes
-    return sorted((n.start, n.end, n.pitch, n.velocity) for n in notes)
+    tracks = pretty_midi.PrettyMIDI(str(path)).instruments
+    return sorted((n.start, n.end, n.pitch, n.velocity) for track in tracks for n in track.notes)
+
+
+def take_of(notes, **fields):
+    return Transcription(None, 60, tuple(sorted(notes, key=lambda note: (note.start, note.midi))), **fields)
+
+
+def steady_take(first):
+    """Eight bars at 100, with a pianist's unevenness."""
+    rng = np.random.default_rng(0)
+    tune = [(beat, 0.9, 72 + (0, 4, 7, 4)[beat % 4]) for beat in range(32)]
+    bass = [(4 * bar, 3.9, (48, 43)[bar % 2]) for bar in range(8)]
+    starts = [(first + 0.6 * beat + rng.normal(0, 0.008), length, key) for beat, length, key in tune + bass]
+    return take_of(Note(round(start, 3), round(start + 0.6 * length, 3), key, 70) for start, length, key in starts)
 
 
 def test_repeated_notes_read_back(tmp_path):
     notes = [Note(0.1, 0.333, 60, 1), Note(0.333, 0.7, 60, 127), Note(599.123, 600.0, 21, 64)]
-    (tmp_path / "take.mid").write_bytes(midi.encode(notes))
+    (tmp_path / "take.mid").write_bytes(take_of(notes).midi())
     np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_array(notes), atol=0.002)
 
 
@@ -27,19 +42,63 @@ def test_three_hours_read_back_within_2_ms(tmp_path):
     starts = np.cumsum(rng.choice([0.25, 0.5, 1, 2, 9], 4400) * rng.uniform(0.9, 1.1, 4400)).round(3)
     notes = [Note(start, start + 0.2, int(rng.integers(58, 62)), 64) for start in starts.tolist()]
     assert starts[-1] > 3 * 3600
-    (tmp_path / "take.mid").write_bytes(midi.encode(notes))
+    (tmp_path / "take.mid").write_bytes(take_of(notes).midi())
     np.testing.assert_allclose(read_midi(tmp_path / "take.mid"), as_array(notes), atol=0.002, rtol=0)
     np.testing.assert_allclose(read_back(tmp_path / "take.mid"), as_array(notes), atol=0.002, rtol=0)
 
 
 def test_a_player_who_slows_down_stays_on_the_grid(tmp_path):
     starts = 0.83 + np.cumsum(np.linspace(0.55, 0.7, 32))
-    (tmp_path / "take.mid").write_bytes(
-        midi.encode([Note(t, t + 0.5, 60 + i % 4, 64) for i, t in enumerate(starts.tolist())])
-    )
-    file = mido.MidiFile(tmp_path / "take.mid")
-    ticks = np.cumsum([m.time for m in file.tracks[0]])[[m.type == "note_on" for m in file.tracks[0]]]
-    np.testing.assert_allclose(ticks / file.ticks_per_beat - ticks[0] // file.ticks_per_beat, range(32), atol=0.01)
+    take = take_of(Note(t, t + 0.5, 60 + i % 4, 64) for i, t in enumerate(starts.tolist())).told(tempo=96)
+    beats = pretty_midi.PrettyMIDI(BytesIO(take.midi())).get_beats()
+    np.testing.assert_allclose(beats[beats > starts[0] - 0.1][:32], starts, atol=0.01)
+
+
+@pytest.mark.parametrize("first", [0.03, 0.5, 1.37, 7.9])
+def test_a_steady_take_has_its_one_tempo_and_a_track_for_each_hand(first):
+    file = pretty_midi.PrettyMIDI(BytesIO(steady_take(first).midi()))
+    assert file.get_tempo_changes()[1] == pytest.approx([100], abs=0.5)
+    assert [(track.name, len(track.notes)) for track in file.instruments] == [("Right hand", 32), ("Left hand", 8)]
+    bar_lines = file.get_downbeats()
+    np.testing.assert_allclose(bar_lines[-8:], first + 2.4 * np.arange(8), atol=0.04)
+
+
+def test_quantize_writes_the_scores_timing():
+    right, left = pretty_midi.PrettyMIDI(BytesIO(steady_take(1.37).midi(quantize=True))).instruments
+    np.testing.assert_allclose([note.start for note in right.notes], 0.6 * np.arange(32), atol=1e-3)
+    np.testing.assert_allclose([note.end - note.start for note in left.notes], 2.4, atol=2e-3)
+
+
+PEDALLED = take_of(
+    [Note(1.0, 2.0, 48, 60, 1.25), Note(1.5, 2.0, 64, 70, 1.75), Note(2.5, 3.0, 67, 80, 3.0)], pedal=(Pedal(1.1, 2.0),)
+)
+
+
+@pytest.mark.parametrize("form", ["path", "bytes", "file"])
+def test_a_midi_file_stands_in_for_a_recording(tmp_path, form):
+    content = PEDALLED.midi()
+    (tmp_path / "a.MID").write_bytes(content)
+    take = recognize({"path": tmp_path / "a.MID", "bytes": content, "file": BytesIO(content)}[form])
+    assert (take.notes, take.pedal) == (PEDALLED.notes, PEDALLED.pedal)
+
+
+def test_the_command_takes_midi_and_keeps_it(tmp_path, capsys):
+    path = tmp_path / "a.mid"
+    path.write_bytes(PEDALLED.midi())
+    assert main(["recognize", str(path), "--json", "--musicxml", str(tmp_path)]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["pedal"], printed["notes"][0]["release"]) == ([{"start": 1.1, "end": 2.0}], 1.25)
+    assert '<pedal type="start"' in (tmp_path / "a.musicxml").read_text()
+    assert main(["recognize", str(path), "--midi", str(tmp_path), "--force"]) == 1
+    assert path.read_bytes() == PEDALLED.midi()
+
+
+def test_a_midi_file_past_the_limits_is_refused():
+    with pytest.raises(InputError, match="larger than 10 MB"):
+        recognize(PEDALLED.midi() + bytes(midi_take.MOST_MEGABYTES * 10**6))
+    header = chunk(b"MThd", struct.pack(">HHH", 0, 1, 100))
+    with pytest.raises(InputError, match="longer than 12 hours"):
+        recognize(header + chunk(b"MTrk", b"\xff\xff\xff\x7f" + C_FOR_PER_BEAT[1:]))
 
 
 @pytest.mark.parametrize("kind", [0, 1])
