@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint notebooks peer
+.PHONY: app demo test lint notebooks peer
+
+app: .venv/.app
+	$(BIN)/python -m tonesense
 
 demo: .venv/.base
 	$(BIN)/python -m piano_notes recognize examples/piano.flac --midi demo/piano.mid --plot demo/piano.png
@@ -15,6 +18,8 @@ lint: .venv/.full
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npx --yes @biomejs/biome@2.6.12 ci
+	npx --yes --package typescript@7.1.2 tsc
 
 # Refresh the notebooks' outputs at full size: make notebooks DATA=DIR. Finished runs in runs/ are reused.
 notebooks: .venv/.full
@@ -33,6 +38,10 @@ $(BIN)/python:
 
 .venv/.base: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q --disable-pip-version-check -e .
+	touch $@
+
+.venv/.app: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q --disable-pip-version-check -e '.[app]'
 	touch $@
 
 .venv/.full: pyproject.toml requirements.txt | $(BIN)/python

@@ -54,7 +54,7 @@ def ours(piece: Piece, take: Transcription, folder: Path) -> dict[str, float]:
     path = folder / f"{piece.name}.musicxml"
     path.write_bytes(take.musicxml())
     page = printed.read_page(path)
-    rows = take.rhythm.reading.order[[int(name[1:]) for name in page.notes["id"]]]
+    rows = np.array([int(name[1:]) for name in page.notes["id"]])
     file = pretty_midi.PrettyMIDI(BytesIO(take.midi()))
     return {
         "Beats": time_f1(piece, piece.beats, file.get_beats()),

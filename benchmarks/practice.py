@@ -1,4 +1,4 @@
-"""How well ``compare`` finds wrong notes that were planted in real performances, and how often it blames a right one."""
+"""How well ``compare`` finds wrong notes planted in real performances, and how often it blames a right one."""
 
 from argparse import ArgumentParser
 from collections import Counter
@@ -50,7 +50,7 @@ def planted(rng: np.random.Generator, folder: Path) -> np.ndarray:
 
 
 def stumbling(rng: np.random.Generator, folder: Path, notes: np.ndarray) -> np.ndarray:
-    """Every few bars the playing stops within a bar. It goes on there, or from a bar or two back, or from a later bar."""
+    """Every few bars the playing stops within a bar. It goes on there, or from an earlier or a later bar line."""
     lines = np.array([float(at) for at, _, mark in printed.table(folder / "beats.tsv") if mark.startswith("db")])
     lines = lines[lines < _SECONDS] - _EARLY
     gaps = notes[1:, START][np.diff(notes[:, START]) > _EARLY] - 1e-3  # where no chord is cut in two
@@ -100,7 +100,9 @@ def omissions_found(take: Take) -> np.ndarray:
     """For each note that was left out, whether a mark names it."""
     mistakes = compare(take.heard, take.folder / "score.musicxml").mistakes
     omitted = take.notes[take.notes[:, _PLANTED] == 1][:, [START, _WRITTEN_KEY]]
-    return np.array([any(m.expected == key and abs(m.time - at) < _NEAR_MISSED for m in mistakes) for at, key in omitted])
+    return np.array(
+        [any(m.expected == key and abs(m.time - at) < _NEAR_MISSED for m in mistakes) for at, key in omitted]
+    )
 
 
 def left_out(folder: Path) -> set[tuple[float, int]]:

@@ -106,7 +106,7 @@ def played_scores(data: Path) -> Iterator[tuple[Piece, np.ndarray]]:
 
 
 def disklavier(data: Path) -> Iterator[tuple[Piece, np.ndarray]]:
-    """These have no page: a sequencer's ticks give the places and its tracks the staves. Values and names are unknown."""
+    """A sequencer's ticks give the places, and its tracks the staves. Values and names are unknown."""
     for path in sorted((data / "disklavier").glob("*.mid")):
         file = pretty_midi.PrettyMIDI(str(path))
         bar_lines = file.get_downbeats()

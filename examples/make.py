@@ -1,4 +1,4 @@
-"""Render the bundled examples: ``python -m examples.make FluidR3_GM.sf2``."""
+"""Render the bundled examples and the page's sounds: ``python -m examples.make FluidR3_GM.sf2``."""
 
 import sys
 from pathlib import Path
@@ -30,14 +30,36 @@ EXAMPLES = {
     "cello": ("Cello", [(0.1, 0.4, 90, [48]), (0.5, 0.4, 90, [52]), (0.9, 1.0, 95, [55])]),
 }
 
-if __name__ == "__main__":
+SOUNDS = Path(__file__).parent.with_name("tonesense") / "static/sounds"
+# As tonesense/static/js/piano.js expects them: every fourth key, each in a slot of so many seconds.
+SAMPLED_KEYS = range(23, 109, 4)
+SLOT = 4
+HELD = 3.5
+PEAK = 0.7
+
+
+def rendered(soundfont: Path, part: pretty_midi.Instrument) -> np.ndarray:
+    sound = synthesise(soundfont, [part], rate=RATE)[: int((part.get_end_time() + 0.5) * RATE)]
+    return sound * (PEAK / np.abs(sound).max())
+
+
+def main(soundfont: Path) -> None:
     for name, (instrument, strikes) in EXAMPLES.items():
         part = pretty_midi.Instrument(INSTRUMENTS[instrument].program)
         for start, length, velocity, keys in strikes:
             part.notes += [pretty_midi.Note(velocity, key, start, start + length) for key in keys]
-        sound = synthesise(Path(sys.argv[1]), [part], rate=RATE)[: int((part.get_end_time() + 0.5) * RATE)]
-        soundfile.write(Path(__file__).with_name(f"{name}.flac"), sound * (0.7 / np.abs(sound).max()), RATE)
+        sound = rendered(soundfont, part)
+        soundfile.write(Path(__file__).with_name(f"{name}.flac"), sound, RATE)
+        if name != "oboe":
+            soundfile.write(SOUNDS / f"{name}.mp3", sound, RATE)
         if name == "piano":
             midi = pretty_midi.PrettyMIDI(resolution=500)
             midi.instruments.append(part)
             midi.write(str(Path(__file__).with_name("piano.mid")))
+    part = pretty_midi.Instrument(INSTRUMENTS["Piano"].program)
+    part.notes = [pretty_midi.Note(85, key, SLOT * slot, SLOT * slot + HELD) for slot, key in enumerate(SAMPLED_KEYS)]
+    soundfile.write(SOUNDS / "keys.mp3", rendered(soundfont, part), RATE)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

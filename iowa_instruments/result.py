@@ -65,6 +65,11 @@ class Identification:
         return self.damage is not None
 
     @property
+    def sure(self) -> bool:
+        """Whether the instrument is likely enough to be named alone."""
+        return self.confidence >= _SURE
+
+    @property
     def family(self) -> str | None:
         """The instrument's: strings, woodwind, brass, piano, guitar, voice or other. None for a user's own label."""
         return LABELS[self.instrument].family if self.instrument in LABELS else None
@@ -98,7 +103,7 @@ class Identification:
         """Such as ``Oboe (94%), D5``, or where that is unsure ``brass (91%), probably Horn or TenorTrombone, F3``."""
         if not self.instrument:
             return "no instrument heard"
-        if self.confidence >= _SURE:
+        if self.sure:
             answer = f"{self.instrument} ({self.confidence:.0%})"
         elif self.family_confidence >= _SURE:
             answer = f"{self.family} ({self.family_confidence:.0%}), probably {' or '.join(self._relatives()[:2])}"

@@ -12,7 +12,7 @@ from piano_notes.inference import PRETRAINED, load_model, recognize
 from piano_notes.notation import reading
 from piano_notes.notation.hints import Hints, beats
 from piano_notes.options import add_a4
-from piano_notes.result import COMMAND, Transcription
+from piano_notes.result import COMMAND, CSV_HEADER, Transcription
 from shared.cli import export, options, outputs, per_file, program
 from shared.cli.program import Command
 from shared.cli.receipts import Output
@@ -69,7 +69,7 @@ def _recognize(arguments: Namespace) -> int:
             "pdf": _writer(outputs.PDF, Transcription.pdf, chords=arguments.chords),
             "plot": per_file.PLOT,
         },
-        tables={"csv": per_file.Table(("start", "end", "midi", "name", "velocity"), _rows)},
+        tables={"csv": per_file.Table(CSV_HEADER, Transcription.csv_rows)},
         settings=[*(model.fingerprint for model in models), *choices],
     )
     return per_file.run(arguments, job)
@@ -85,10 +85,6 @@ def _writer(endings: tuple[str, ...], encode: Callable[..., bytes], **settings: 
 
 def _write(encode: Callable[[Transcription], bytes], result: Transcription, output: Output) -> None:
     output.write(encode(result))
-
-
-def _rows(result: Transcription) -> list[tuple[Any, ...]]:
-    return [(note.start, note.end, note.midi, note.name, note.velocity) for note in result.notes]
 
 
 def _configure_compare(parser: ArgumentParser) -> None:

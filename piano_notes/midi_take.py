@@ -32,7 +32,7 @@ def is_midi(recording: Recording) -> bool:
 
 
 def read(recording: Recording) -> midi_reader.Performance:
-    name = recording.file or "MIDI"
+    name = recording.file or str(getattr(recording.audio, "name", "bytes"))
     content = _first_bytes(recording, MOST_MEGABYTES * 10**6 + 1)
     if len(content) > MOST_MEGABYTES * 10**6:
         raise InputError(f"{name}: is larger than {MOST_MEGABYTES} MB, the limit for a MIDI file")

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 COMMAND = "recognize"
 FULL_SCALE = 200  # what a result's spectrum reads at 0 dBFS
 ONSET_SCALE = 255
+CSV_HEADER = ("start", "end", "midi", "name", "velocity")
 _HEADER = ("Start", "End", "Notes", "Velocity", "Chord", "Harmony")
 _OUT_OF_TUNE = 10  # cents, from which the table says so
 _SHOWN = 30  # rows in a notebook
@@ -104,6 +105,10 @@ class Transcription:
             **({} if self.confidence is None else {"confidence": self.confidence}),
             "incomplete": self.incomplete,
         }
+
+    def csv_rows(self) -> list[tuple[Any, ...]]:
+        """What ``--csv`` writes, under `CSV_HEADER`."""
+        return [(note.start, note.end, note.midi, note.name, note.velocity) for note in self.notes]
 
     def midi(self, *, quantize: bool = False) -> bytes:
         """A MIDI file on the grid of the beats, with the timing as played, or with ``quantize`` as in the score."""

@@ -57,6 +57,11 @@ def pdf(musicxml: bytes) -> bytes:
     return _bound(pages(musicxml))
 
 
+def font_style() -> str:
+    """A style sheet with the font for the signs within text, such as a tempo's note."""
+    return (_DATA / f"{_MUSIC_FONT}.css").read_text()
+
+
 def _bound(svg_pages: Iterable[str]) -> bytes:
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -70,8 +75,8 @@ def _bound(svg_pages: Iterable[str]) -> bytes:
 
 
 def _music_font() -> bytes:
-    """For the signs within text, such as a tempo's note. verovio has it as WOFF2 in a style sheet."""
-    (encoded,) = re.findall(r"base64,([^)]+)", (_DATA / f"{_MUSIC_FONT}.css").read_text())
+    """That of `font_style`, from WOFF2 to TrueType."""
+    (encoded,) = re.findall(r"base64,([^)]+)", font_style())
     font = TTFont(BytesIO(base64.b64decode(encoded)))
     font.flavor = None
     content = BytesIO()

@@ -61,7 +61,7 @@ _OFFSET = "\0"  # where a mark's offset goes, once the symbol before it is known
 
 
 def encode(sheet: Sheet, *, title: str) -> bytes:
-    """Each note's ``id`` is ``n`` and its row in the rhythm's notes, with ``-`` and the place after a tie."""
+    """Each note's ``id`` is ``n`` and its number among the take's notes, with ``-`` and the place after a tie."""
     bars = "\n".join(_Writer(sheet).bars())
     return _DOCUMENT.format(title=escape(title), bars=bars).encode()
 
@@ -175,7 +175,8 @@ class _Voice:
         stem = symbol.stem
         if stem is None:
             rest = "<rest/>" if shape else '<rest measure="yes"/>'
-            yield f"<note{self.hidden}>{rest}{duration}{self.voice}{shape}{ratio}{self.staff}{_notations(brackets)}</note>"
+            notations = _notations(brackets)
+            yield f"<note{self.hidden}>{rest}{duration}{self.voice}{shape}{ratio}{self.staff}{notations}</note>"
             return
         place = self.bar_line + symbol.start
         is_struck = place == stem.start
@@ -187,7 +188,7 @@ class _Voice:
         if is_struck:
             yield from self._graces(stem.graces)
         for number, head in enumerate(stem.heads):
-            name = f"n{head.row}" if is_struck else f"n{head.row}-{place}"
+            name = f"n{head.number}" if is_struck else f"n{head.number}-{place}"
             notations = _notations(printed_ties + ("" if number else brackets + ornament))
             yield (
                 f'<note id="{name}">{"<chord/>" if number else ""}{_pitch(head)}{duration}{sounding_ties}{self.voice}'
@@ -202,7 +203,7 @@ class _Voice:
             grace = '<grace slash="yes"/>' if is_single else "<grace/>"
             beam = "" if is_single else f'<beam number="1">{stage}</beam>'
             shape = f"<type>{'eighth' if is_single else '16th'}</type>{self._accidental(head)}"
-            yield f'<note id="n{head.row}">{grace}{_pitch(head)}{self.voice}{shape}{self.staff}{beam}</note>'
+            yield f'<note id="n{head.number}">{grace}{_pitch(head)}{self.voice}{shape}{self.staff}{beam}</note>'
 
     def _accidental(self, head: Head) -> str:
         if head not in self.accidentals:

@@ -44,7 +44,7 @@ def roles(notes: np.ndarray, log_chances: np.ndarray, hands: np.ndarray) -> tupl
 
 
 def trills(notes: np.ndarray, rows: np.ndarray, *, gap: float, least: int) -> list[list[int]]:
-    """Those of the rows that go to and fro between two neighbouring keys: ``least`` notes, within ``gap`` seconds each."""
+    """Rows that go to and fro between two neighbouring keys: ``least`` notes, within ``gap`` seconds each."""
     starts = notes[:, START].tolist()
     keys = notes[:, KEY].tolist()
 

@@ -18,7 +18,7 @@ _MORDENT_NOTES = 2  # beside the written one
 class Head(NamedTuple):
     key: int
     fifths: int
-    row: int  # of the rhythm's notes
+    number: int  # among the take's notes
 
 
 @dataclass
@@ -40,7 +40,7 @@ def write_out(rhythm: Rhythm) -> list[Stem]:
     keys = rhythm.notes[:, KEY].astype(int)
     sharps = rhythm.sharps[starts // rhythm.metre.bar]
     fifths = spelling.spell(keys, rhythm.reading.log_chances["fifths"], sharps, rhythm.believed_sharps)
-    heads = [Head(key, name, row) for row, (key, name) in enumerate(zip(keys.tolist(), fifths.tolist(), strict=True))]
+    heads = list(map(Head, keys.tolist(), fifths.tolist(), rhythm.reading.order.tolist()))
     stems = []
     for hand in HANDS:
         by_start: dict[int, dict[int, tuple[int, Head]]] = defaultdict(dict)  # and by key, so that each stands once

@@ -12,7 +12,6 @@ from piano_notes.practice.result import Comparison
 from piano_notes.practice.score import MOST_BARS, MOST_NOTES, Score
 from piano_notes.result import Transcription
 from shared.audio import Audio
-from shared.cli import tables
 from shared.errors import InputError
 from shared.pitch import A4_HERTZ
 
@@ -23,7 +22,7 @@ _LEAST_PASS = 3  # right notes
 
 def compare(
     take: Audio | Transcription,
-    score: str | os.PathLike[str] | bytes,
+    score: documents.File,
     *,
     sample_rate: float | None = None,
     model: str | os.PathLike[str] | None = None,
@@ -34,27 +33,28 @@ def compare(
 
     Args:
         take: A recording or a MIDI file as `recognize` takes them, or its result.
-        score: The path or the bytes of a MusicXML, compressed MusicXML or MIDI file.
+        score: MusicXML, compressed MusicXML or MIDI, as a path, bytes or an open file.
         sample_rate: As for `recognize`, and so are ``model``, ``a4`` and ``progress``.
 
     Raises:
         InputError: One of the two cannot be read, or the take is of another piece.
     """
-    file = None if isinstance(score, bytes) else os.fspath(score)
-    content = score if isinstance(score, bytes) else documents.content(score)
-    written = read_score(content, file or "the score")
+    score_name = documents.name_of(score)
+    name = documents.name_of(take.file if isinstance(take, Transcription) else take, "the take")
+    content = documents.content(score)
+    written = read_score(content, score_name)
     if not isinstance(take, Transcription):
         take = recognize(take, sample_rate=sample_rate, model=model, a4=a4, progress=progress)
-    name = tables.recording_name(take.file, take.incomplete)
     if not take.notes:
         raise InputError(f"{name}: has no piano notes")
 
     matches = align(written, take)
     if sum(len(match.times) - len(match.unpaired) for match in matches) < _LEAST_SHARE * len(take.notes):
-        raise InputError(f"{name}: does not follow {file or 'the score'}. Is it another piece, or in another key?")
+        raise InputError(f"{name}: does not follow {score_name}. Is it another piece, or in another key?")
     verdicts = [judging.judge(match, take) for match in matches]
     marks = sorted((mark for verdict in verdicts for mark in verdict.marks), key=lambda mark: mark.time)
     correct = np.concatenate([verdict.correct for verdict in verdicts])
+    file = os.fspath(score) if isinstance(score, str | os.PathLike) else None
     return Comparison(take, file, content, written, correct, marks, *timing.measure(written, matches))
 
 

@@ -3,6 +3,7 @@
 import os
 import zipfile
 import zlib
+from contextlib import nullcontext
 from io import BytesIO
 from typing import IO
 
@@ -14,17 +15,25 @@ from shared.errors import InputError
 from shared.files import expanded
 
 Element = etree._Element
+File = str | os.PathLike[str] | bytes | IO[bytes]
 _MOST_BYTES = MOST_MEGABYTES * 10**6
 _ZIP_HEADER = b"PK"
 _CONTAINER = "META-INF/container.xml"
 
 
-def content(path: str | os.PathLike[str]) -> bytes:
+def content(file: File) -> bytes:
+    if isinstance(file, bytes):
+        return _limited(BytesIO(file), name_of(file))
     try:
-        with expanded(path).open("rb") as file:
-            return _limited(file, os.fspath(path))
+        with expanded(file).open("rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as opened:
+            return _limited(opened, name_of(file))
     except OSError as error:
         raise InputError.from_os(error) from error
+
+
+def name_of(file: object, unnamed: str = "the score") -> str:
+    """For messages."""
+    return os.fspath(file) if isinstance(file, str | os.PathLike) else str(getattr(file, "name", unnamed))
 
 
 def is_midi(content: bytes) -> bool:

@@ -139,7 +139,9 @@ class _Model:
         staying, moving, jumping = self._timing(gap)
         chords = before[:_ELSEWHERE]
         best = int(chords.argmin())
-        total = np.minimum(chords + staying * self.is_plain, self.jump_costs(self.bars[best]) + (chords[best] + jumping))
+        total = np.minimum(
+            chords + staying * self.is_plain, self.jump_costs(self.bars[best]) + (chords[best] + jumping)
+        )
         np.minimum(total, self.landing + before[_ELSEWHERE], out=total)
         moved = chords + moving
         for step, skip_costs in enumerate(self.skip_costs, 1):

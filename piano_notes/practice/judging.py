@@ -116,7 +116,9 @@ def _is_sure(match: Match, take: Transcription, doubts: Doubts) -> np.ndarray:
     """For each played note that has no partner, whether it is beyond the model's usual errors."""
     rows = match.unpaired
     chances = _chances(take, match.keys[rows], match.times[rows], np.full(len(rows), _INSTANT), None, 1)
-    is_partial = [np.isin(match.keys[row] - match.keys[near], _PARTIALS).any() for row, near in _around(match, _TOGETHER)]
+    is_partial = [
+        np.isin(match.keys[row] - match.keys[near], _PARTIALS).any() for row, near in _around(match, _TOGETHER)
+    ]
     is_sure = np.zeros(len(match.times), bool)
     is_sure[rows] = chances >= np.where(is_partial, doubts.partial, doubts.extra)
     return is_sure

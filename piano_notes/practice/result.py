@@ -64,7 +64,7 @@ def _bars(first: int, last: int) -> str:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
-    """A ``take`` against its score. ``score`` is that file's path, if it was given as one. Bars are the printed ones."""
+    """A ``take`` against its score. ``score`` is that file's path, if it was given as one. Bars are as printed."""
 
     take: Transcription
     score: str | None

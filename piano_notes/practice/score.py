@@ -1,4 +1,4 @@
-"""The user's score, as far as following a take needs it. Places and lengths are in quarters, with no repeat unfolded."""
+"""The user's score, as far as following a take needs it. Places and lengths are in quarters, repeats not unfolded."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -219,5 +219,7 @@ def _note_targets(notes: np.ndarray, piece: Piece) -> dict[str, np.ndarray]:
         "role": np.where(has_role, notes["role"], IGNORED),
         "value": np.where(has_value, length_class(notes["length"].round().astype(int)), IGNORED),
         "ending": np.where(has_value, endings, IGNORED),
-        "fifths": np.where(is_real & (notes["role"] != Role.IN_TRILL), _classes(notes["fifths"], answers.FIFTHS), IGNORED),
+        "fifths": np.where(
+            is_real & (notes["role"] != Role.IN_TRILL), _classes(notes["fifths"], answers.FIFTHS), IGNORED
+        ),
     }

@@ -49,7 +49,7 @@ def new_notes(count: int, **columns: object) -> np.ndarray:
 
 
 def transposed(piece: Piece, fifths: int) -> Piece:
-    """Moved along the circle of fifths, to the nearest octave. It stays as it is if its signature would get too full."""
+    """Moved along the circle of fifths, to the nearest octave. It stays if its signature would get too full."""
     notes = piece.notes.copy()
     is_known = notes["sharps"] != UNKNOWN
     notes["key"] += (FIFTH * fifths + OCTAVE // 2) % OCTAVE - OCTAVE // 2

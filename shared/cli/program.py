@@ -8,6 +8,7 @@ import threading
 from argparse import Action, ArgumentParser
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
@@ -22,6 +23,7 @@ _EXTRAS = {
     "pretty_midi seaborn pydub lazy_loader mir_eval partitura",
     "score": "music21 verovio typst brotli",
     "live": "sounddevice",
+    "app": "anyio fastapi uvicorn",
 }
 
 
@@ -36,24 +38,32 @@ def run(name: str, description: str, commands: Mapping[str, Command], argv: Sequ
     words = sys.argv[1:] if argv is None else argv
     chosen = next((word for word in words if not word.startswith("-")), None)
     parser = ArgumentParser(prog=name, description=description)
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    add_version(parser)
     subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
     for word, command in commands.items():
         own_parser = subcommands.add_parser(word, help=command.help)
         if word == chosen:
             command.configure(own_parser)
     arguments = parser.parse_args(words)
+    return attempt(partial(arguments.handler, arguments))
 
+
+def add_version(parser: ArgumentParser) -> None:
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+
+
+def attempt(command: Callable[[], int | None], *, extra: str | None = None) -> int:
+    """Returns the exit status. ``extra`` is the one that brings all that the command needs, if that is known."""
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # its first run says that it is building a font cache
     try:
         with _tidy_termination():
-            return arguments.handler(arguments) or 0
+            return command() or 0
     except InputError as error:
         report(error)
     except OSError as error:
         report(InputError.from_os(error))
     except ModuleNotFoundError as error:
-        extras = [extra for extra, modules in _EXTRAS.items() if error.name in modules.split()]
+        extras = [extra or name for name, modules in _EXTRAS.items() if error.name in modules.split()]
         if not extras:
             raise
         report(InputError(f"this needs {error.name}. In the tonesense folder, run: pip install '.[{extras[0]}]'"))

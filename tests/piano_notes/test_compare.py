@@ -25,7 +25,9 @@ def note_xml(key, quarters, staff, extra=""):
     step, octave = note_name(key)
     pitch = f"<pitch><step>{step}</step><octave>{octave}</octave></pitch>"
     shape = f"<type>{'quarter' if quarters == 1 else 'half'}</type>"
-    return f"<note>{pitch}<duration>{quarters}</duration><voice>{staff}</voice>{shape}<staff>{staff}</staff>{extra}</note>"
+    return (
+        f"<note>{pitch}<duration>{quarters}</duration><voice>{staff}</voice>{shape}<staff>{staff}</staff>{extra}</note>"
+    )
 
 
 def score_xml(first_number=1, signs=None, on_first_note=None):
@@ -145,7 +147,9 @@ def test_a_note_that_the_model_let_go_gets_a_second_look(examples):
 def zipped(content):
     archive = BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr("META-INF/container.xml", '<container><rootfiles><rootfile full-path="a.xml"/></rootfiles></container>')
+        file.writestr(
+            "META-INF/container.xml", '<container><rootfiles><rootfile full-path="a.xml"/></rootfiles></container>'
+        )
         file.writestr("a.xml", content)
     return archive.getvalue()
 

@@ -33,7 +33,12 @@ def test_a_score_is_read_with_its_places_hands_and_names(folder):
     assert (piece.metre, piece.beat_seconds, set(piece.notes["sharps"])) == (Metre(3, 4), 0.5, {-1})
     first_bar = piece.notes[:4]
     assert (first_bar["start"] % piece.metre.bar / TICKS).tolist() == [0, 0, 1, 2]
-    assert first_bar[["key", "hand", "fifths"]].tolist() == [(41, LEFT, -1), (77, RIGHT, -1), (74, RIGHT, 2), (70, RIGHT, -2)]
+    assert first_bar[["key", "hand", "fifths"]].tolist() == [
+        (41, LEFT, -1),
+        (77, RIGHT, -1),
+        (74, RIGHT, 2),
+        (70, RIGHT, -2),
+    ]
 
 
 @settings(max_examples=20)
