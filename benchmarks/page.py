@@ -50,7 +50,7 @@ Photograph = Callable[[str], None]
 
 
 def _waited(page: Page, selector: str, since: float) -> str:
-    page.locator(selector).first.wait_for()
+    page.locator(selector).first.wait_for(state="attached" if "[hidden]" in selector else "visible")
     return f"{time.perf_counter() - since:.1f} s"
 
 
@@ -64,7 +64,7 @@ def _transcribe(page: Page, path: Path, photograph: Photograph) -> Iterator[Row]
     yield f"{path.stem}: 95th percentile of a frame in scrolling", f"{np.quantile(page.evaluate(_SCROLL), 0.95):.0f} ms"
     started = time.perf_counter()
     page.locator("[name=key]").select_option("F#")
-    yield f"{path.stem}: the score in another key", _waited(page, "#take .keyAccid:nth-of-type(6)", started)
+    yield f"{path.stem}: the score in another key", _waited(page, ".engraving .working[hidden]", started)
     page.get_by_role("button", name="Undo").click()
     page.locator("#take .engraving .working").wait_for(state="hidden")
     page.locator("#take .position").fill("3")

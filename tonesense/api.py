@@ -39,7 +39,7 @@ def recognize(request: Request, take: UploadFile) -> Response:
 
 @router.post("/compare")
 def compare(request: Request, take: UploadFile, score: UploadFile) -> Response:
-    """The JSON of the command ``compare``, with the marked ``musicxml`` and the take's ``notes``."""
+    """The JSON of the command ``compare``, with ``descriptions``, the marked ``musicxml`` and the take's ``notes``."""
     upload = Upload(take)
     written = Upload(score)
 
@@ -47,7 +47,8 @@ def compare(request: Request, take: UploadFile, score: UploadFile) -> Response:
         result = piano_notes.compare(cast(BinaryIO, upload), cast(BinaryIO, written), progress=False)
         names = {"file": upload.name, "score": written.name, "damage": result.take.damage}
         notes = [asdict(note) for note in result.take.notes]
-        return result.to_dict() | names | {"notes": notes, "musicxml": result.musicxml().decode()}
+        for_page = {"descriptions": result.descriptions, "notes": notes, "musicxml": result.musicxml().decode()}
+        return result.to_dict() | names | for_page
 
     return with_progress(request, upload, work)
 

@@ -18,6 +18,7 @@ from shared.errors import InputError
 _DATA = resources.files("verovio") / "data"
 _MUSIC_FONT = "Leipzig"
 _TEXT_FONT = "Libertinus Serif"  # which Typst brings
+_TOOLTIP = re.compile(r"<title\b[^<]*</title>")  # which in Typst would take the position of the text after it
 # In tenths of a millimetre, for A4 with a staff of 6.4 mm.
 _OPTIONS = {
     "pageWidth": 2100,
@@ -67,7 +68,7 @@ def _bound(svg_pages: Iterable[str]) -> bytes:
         folder = Path(name)
         count = 0
         for page in svg_pages:
-            (folder / f"{count}.svg").write_text(page.replace("Times, serif", _TEXT_FONT), "utf-8")
+            (folder / f"{count}.svg").write_text(_TOOLTIP.sub("", page).replace("Times, serif", _TEXT_FONT), "utf-8")
             count += 1
         (folder / "music.ttf").write_bytes(_music_font())
         (folder / "score.typ").write_text(_BINDING.format(count=count))

@@ -66,7 +66,7 @@ def _read(parts: list[Element]) -> tuple[Score, list[Element]]:
                     rows.append((start + offset, length, key, hand, index, _kind(element), has_fermata))
                     elements.append(element)
     jumps = _jumps(parts[0].findall("measure")[: len(bars)]) if parts else ()
-    return Score(new_notes(rows), bars, frozenset(jumps)), elements
+    return Score(new_notes(rows), bars, frozenset(jumps), list(map(_name, elements))), elements
 
 
 def _measures(part: Element) -> Iterator[tuple[Element, float, list[_Written]]]:
@@ -101,7 +101,16 @@ def _beat(measure: Element) -> float | None:
 
 def _key(note: Element) -> int:
     natural = PITCH_CLASSES.index(note.findtext("pitch/step", "").strip())
-    return OCTAVE * (int(note.findtext("pitch/octave")) + 1) + natural + round(float(note.findtext("pitch/alter") or 0))
+    return OCTAVE * (int(note.findtext("pitch/octave")) + 1) + natural + _alteration(note)
+
+
+def _alteration(note: Element) -> int:
+    return round(float(note.findtext("pitch/alter") or 0))
+
+
+def _name(note: Element) -> str:
+    alteration = _alteration(note)
+    return note.findtext("pitch/step").strip() + "#" * alteration + "b" * -alteration
 
 
 def _kind(note: Element) -> Kind:

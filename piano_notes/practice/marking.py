@@ -11,7 +11,6 @@ from piano_notes.practice import documents, from_musicxml
 from piano_notes.practice.documents import Element
 from piano_notes.practice.judging import Mark
 from piano_notes.practice.score import Score
-from shared.pitch import OCTAVE, PITCH_CLASSES
 
 COLOURS = {"wrong": "#D1242F", "missed": "#0B63CE", "extra": "#B25E00"}
 _HEADS = {"wrong": "diamond", "missed": "x"}
@@ -30,7 +29,7 @@ def marked(content: bytes, score: Score, marks: Sequence[Mark]) -> bytes:
         by_element[row].append((number, mark))
     for row, own in by_element.items():
         elements[row].set("id", f"mistake-{own[0][0]}")
-        _mark(elements[row], [mark for _, mark in own])
+        _mark(elements[row], [mark for _, mark in own], score)
     if marks:
         first_bar = next(elements[0].iterancestors("part")).find("measure")
         legend = E.words(_LEGEND, {"font-style": "italic", "font-size": "8"})
@@ -49,7 +48,7 @@ def _same_note(note: np.void, printed: Score) -> int:
     return int((np.abs(printed.notes["start"] - note["start"]) + np.abs(printed.notes["key"] - note["key"])).argmin())
 
 
-def _mark(note: Element, marks: list[Mark]) -> None:
+def _mark(note: Element, marks: list[Mark], score: Score) -> None:
     kinds = {mark.kind for mark in marks}
     kind = next(kind for kind in COLOURS if kind in kinds)
     if kind in _HEADS:
@@ -57,7 +56,7 @@ def _mark(note: Element, marks: list[Mark]) -> None:
         etree.strip_elements(note, "notehead")
         position = next((number for number, child in enumerate(note) if child.tag in _AFTER_HEAD), len(note))
         note.insert(position, E.notehead(_HEADS[kind], color=COLOURS[kind]))
-    played = ["+" * (mark.kind == "extra") + PITCH_CLASSES[mark.key % OCTAVE] for mark in marks if mark.key]
+    played = ["+" * (mark.kind == "extra") + score.name(mark.key, mark.row)[:-1] for mark in marks if mark.key]
     if played:
         words = E.words(" ".join(dict.fromkeys(played)), {"color": COLOURS[kind], "font-weight": "bold"})
         staff = note.findtext("staff", "1").strip()

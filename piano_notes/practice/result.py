@@ -15,7 +15,6 @@ from piano_notes.practice.timing import Hesitation, Tempo
 from piano_notes.result import Transcription
 from shared.cli import tables
 from shared.cli.receipts import Output
-from shared.pitch import note_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,11 +37,6 @@ class Mistake:
     time: float
     midi: int | None
     expected: int | None
-
-    def __str__(self) -> str:
-        played, expected = (note_name(key or 0) for key in (self.midi, self.expected))
-        words = {"wrong": f"{played} for {expected}", "missed": f"missed {expected}", "extra": f"extra {played}"}
-        return words[self.kind]
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +91,17 @@ class Comparison:
         return tuple(
             Mistake(kind, self._bar(row), round(time, 3), key, None if kind == "extra" else keys[row])
             for kind, row, time, key in self._marks
+        )
+
+    @cached_property
+    def descriptions(self) -> tuple[str, ...]:
+        """Each of the `mistakes` in words, such as ``C5 for Db5``."""
+        words = {"wrong": "{played} for {written}", "missed": "missed {written}", "extra": "extra {played}"}
+        name = self._written.name
+        keys = self._written.notes["key"].tolist()
+        return tuple(
+            words[kind].format(played=key and name(key, row), written=name(keys[row], row))
+            for kind, row, _, key in self._marks
         )
 
     @cached_property
@@ -184,8 +189,8 @@ class Comparison:
 
     def _rows(self) -> list[tuple[str, ...]]:
         events = defaultdict(list)
-        for mistake in self.mistakes:
-            events[mistake.bar].append((mistake.time, str(mistake)))
+        for mistake, description in zip(self.mistakes, self.descriptions, strict=True):
+            events[mistake.bar].append((mistake.time, description))
         for stop in self.hesitations:
             events[stop.bar].append((stop.time, "went back" if stop.kind == "restart" else f"paused {stop.seconds} s"))
         rows: list[tuple[str, ...]] = []

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shared.pitch import OCTAVE, note_name
+
 MOST_MEGABYTES = 20  # also after unzipping
 MOST_NOTES = 40_000
 MOST_BARS = 10_000
@@ -43,10 +45,20 @@ class Score:
     notes: np.ndarray
     bars: Sequence[Bar]
     jumps: frozenset[tuple[int, int]] = frozenset()
+    names: Sequence[str] = ()  # of its notes, such as Db, where the file spells them
 
     @cached_property
     def is_required(self) -> np.ndarray:
         return self.notes["kind"] <= Kind.ORNAMENTED
+
+    def name(self, key: int, near: int) -> str:
+        """Such as ``Db4``: a key as the score spells it, nearest to that row."""
+        rows = np.flatnonzero(self.notes["key"] % OCTAVE == key % OCTAVE)
+        if not self.names or not len(rows):
+            return note_name(key)
+        name = self.names[rows[np.abs(rows - near).argmin()]]
+        natural = key - name.count("#") + name.count("b")
+        return f"{name}{natural // OCTAVE - 1}"
 
 
 def new_notes(rows: Sequence[tuple[float, float, int, int, int, Kind, bool]]) -> np.ndarray:

@@ -130,6 +130,13 @@ def test_a_trill_and_a_spread_chord_are_no_mistakes():
     assert compare(take_of(rows), score_xml()).mistakes
 
 
+def test_keys_are_named_as_the_score_spells_them():
+    step, octave = note_name(TUNE[0][0])
+    pitch = f"<step>{step}</step>"
+    sharpened = score_xml().replace(pitch.encode(), f"{pitch}<alter>1</alter>".encode(), 1)
+    assert compare(take_of(playing()), sharpened).descriptions == (f"{step}{octave} for {step}#{octave}",)
+
+
 def test_another_piece_gets_one_message():
     keys = np.random.default_rng(0).choice(WHITE[5:28], 120).tolist()
     with pytest.raises(InputError, match="another piece"):

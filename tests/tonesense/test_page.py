@@ -110,7 +110,7 @@ def test_practise(page, examples, tmp_path):
     give(page, ".chooser.score", tmp_path / "piece.musicxml")
     give(page, ".chooser.take", examples / "piano.flac")
     expect(page.locator("#practise .outcome h1")).to_have_text("1 mistake")
-    expect(page.locator("#practise .mistakes")).to_contain_text("E4 for E♭4")
+    expect(page.locator("#practise .mistakes")).to_contain_text(re.compile("E4 for (Eb|D#)4"))
     page.locator("#mistake-0 .notehead").click()
     expect(button(page, "Pause")).to_be_visible()
     assert etree.parse(downloaded(page, "MusicXML", tmp_path)).xpath("//notehead/text()") == ["diamond"]

@@ -6,7 +6,7 @@ import { download, find, make, onButtons, say } from "./dom.js";
 import { Player } from "./player.js";
 import { Sheet } from "./sheet.js";
 import { Status } from "./status.js";
-import { count, noteName } from "./words.js";
+import { count } from "./words.js";
 
 const AROUND = 1.5; // seconds that are played before and after a mistake
 
@@ -43,8 +43,7 @@ const span = ([first, last]) => (first === last ? `Bar ${first}` : `Bars ${first
 /** @param {Mistake | Hesitation} event */
 function describe(event) {
   if ("seconds" in event) return event.kind === "restart" ? "went back" : `paused ${event.seconds.toFixed(1)} s`;
-  const [played, expected] = [event.midi, event.expected].map((key) => noteName(key ?? 0));
-  return { wrong: `${played} for ${expected}`, missed: `missed ${expected}`, extra: `extra ${played}` }[event.kind];
+  return result.descriptions[result.mistakes.indexOf(event)];
 }
 
 /** @param {File} take */

@@ -11,7 +11,7 @@ const PEDAL_LANE = 12;
 const NAMED_FROM = 10; // the height of a note with room for its name
 const REACH = 5; // around a note, within which it is hit
 const SPARE_KEYS = 3;
-const LEAST_KEYS = 24;
+const LEAST_KEYS = 20;
 const COLOURS = {
   ink: "#22282a",
   soft: "#5d6669",
