@@ -1,5 +1,7 @@
 """How well ``compare`` finds wrong notes planted in real performances, and how often it blames a right one."""
 
+import time
+import timeit
 from argparse import ArgumentParser
 from collections import Counter
 from dataclasses import dataclass
@@ -156,6 +158,39 @@ def agreement(folder: Path) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(rows))
 
 
+def beside_parangonar(folders: list[Path]) -> list[tuple[str, str]]:
+    """On the pieces without repeats, which it would have to be told about. Times include reading both files."""
+    import parangonar
+    import partitura
+
+    def theirs(folder: Path) -> float:
+        part = partitura.load_musicxml(folder / "score.musicxml")[0]
+        played = partitura.load_performance_midi(folder / "performance.mid").note_array()
+        alignment = parangonar.DualDTWNoteMatcher()(part.note_array(include_grace_notes=True), played)
+        by_id = _by_id(folder)
+        pairs = {(by_id.get(p["score_id"]), p["performance_id"]) for p in alignment if p["label"] == "match"}
+        rows = printed.table(folder / "alignment.tsv")[1:]
+        published = {(by_id.get(name.rpartition("-")[0]), played) for name, played, *rest in rows if rest}
+        published = {pair for pair in published if pair[0]}
+        return 2 * len(pairs & published) / (len(pairs) + len(published))
+
+    def ours(folder: Path) -> None:
+        compare(folder / "performance.mid", folder / "score.musicxml")
+
+    folders = [folder for folder in folders if b"<repeat" not in (folder / "score.musicxml").read_bytes()]
+    started = time.process_time()
+    their_f1 = np.mean(list(map(theirs, folders)))
+    their_seconds = (time.process_time() - started) / len(folders)
+    our_seconds = timeit.timeit(lambda: list(map(ours, folders)), number=1, timer=time.process_time) / len(folders)
+    return [
+        (
+            f"{len(folders)} pieces without repeats",
+            f"{np.mean(list(map(agreement, folders))):.1%}, {our_seconds:.1f} s",
+        ),
+        ("parangonar on those", f"{their_f1:.1%}, {their_seconds:.1f} s"),
+    ]
+
+
 def is_refused(take: Transcription, score: Path) -> bool:
     try:
         compare(take, score)
@@ -169,6 +204,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--half", choices=HALVES, default="reporting")
     parser.add_argument("--cache", type=Path, default=Path("datasets/heard"))
+    parser.add_argument("--parangonar", action="store_true", help="needs that package")
     arguments = parser.parse_args()
     cache = joblib.Memory(arguments.cache, verbose=0).cache
     rows = []
@@ -181,6 +217,8 @@ def main() -> None:
     omitting = cache(omitting_takes)(arguments.data, arguments.half, load_model().fingerprint)
     rows.append(("Notes left out that are found", f"{np.concatenate(list(map(omissions_found, omitting))).mean():.1%}"))
     rows.append(("Agreement with the published alignment", f"{np.mean([agreement(t.folder) for t in own]):.1%}"))
+    if arguments.parangonar:
+        rows += beside_parangonar([take.folder for take in own])
     refused = [is_refused(take.heard, own[number - 1].folder / "score.musicxml") for number, take in enumerate(own)]
     rows.append(("Takes of another piece that are refused", f"{sum(refused)} of {len(refused)}"))
     recordings = sorted((arguments.data / "disklavier").glob("*.flac"))[HALVES[arguments.half]]

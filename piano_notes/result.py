@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
@@ -137,7 +137,7 @@ class Transcription:
         """`musicxml` as a music21 score. Needs the ``score`` extra. The ``hints`` are those of `told`."""
         from music21 import converter
 
-        return converter.parseData(self.told(**hints).musicxml(chords=chords), format="musicxml")
+        return cast("Score", converter.parseData(self.told(**hints).musicxml(chords=chords), format="musicxml"))
 
     def write_midi(
         self, path: str | os.PathLike[str], *, quantize: bool = False, force: bool = False, **hints: Unpack[Told]

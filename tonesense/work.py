@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import traceback
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeVar
 
@@ -56,6 +57,9 @@ def with_progress(request: Request, upload: Upload, work: Callable[[], dict[str,
             return json.dumps({"result": work()})
         except InputError as error:
             return json.dumps({"error": str(error)})
+        except Exception:  # the answer has begun, so its status can no longer say this
+            traceback.print_exc()
+            return json.dumps({"error": "Something went wrong in tonesense. Its terminal says more."})
 
     async def lines() -> AsyncIterator[str]:
         task = asyncio.ensure_future(asyncio.to_thread(outcome))

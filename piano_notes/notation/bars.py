@@ -4,6 +4,7 @@ A beam search steps from strike to strike. Each of its paths has a place in the 
 evenly the pianist has played along it. So exact playing is followed by the clock, and free playing by the network.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Search:
     error_gain: float = 0.1
     tempo_gain: float = 0.4  # of an error over a whole beat
     tempo_pull: float = 0.05  # towards the network's tempo, at the first error
+    tempo_weight: float = 2.0  # of its squared distance from that, for each beat
     upbeat_doubt: float = 6.0  # see `follow`
 
 
@@ -53,7 +55,7 @@ def follow(strikes: Strikes, metre: Metre, *, swing: bool, upbeat: int | None, s
     """Each strike's place in ticks, from the bar line before the first.
 
     Where the first is not at the ``upbeat`` that the user gave, the network is wrong either about the opening alone or
-    about every bar line. If a path from the upbeat is nearly as good it is the first; otherwise all places are moved.
+    about every bar line. All places are moved only by whole beats, and only if a path from the upbeat is much worse.
     """
     lattice = _Lattice(strikes, metre, swing, search)
     fit, places = lattice.best_path(None)
@@ -63,7 +65,8 @@ def follow(strikes: Strikes, metre: Metre, *, swing: bool, upbeat: int | None, s
     if places[0] == first:
         return places
     forced_fit, forced = lattice.best_path(first)
-    return forced if forced_fit > fit - search.upbeat_doubt else places - places[0] + first
+    is_whole_beats = (first - places[0]) % TICKS == 0
+    return places - places[0] + first if is_whole_beats and fit - forced_fit > search.upbeat_doubt else forced
 
 
 class _Lattice:
@@ -105,6 +108,8 @@ class _Lattice:
             total += float(fits[at[0]])
             fits = fits[at] - fits[at[0]]
             log_beats, errors = self._learn(number, step, misses[parent, at], log_beats[parent], errors[parent])
+            beats = min(gap / math.exp(strikes.log_beat_seconds[number]), 1)
+            fits -= search.tempo_weight * beats * np.square(log_beats - strikes.log_beat_seconds[number])
 
         path = 0
         backwards = []

@@ -125,7 +125,7 @@ def _keys(strikes: _Strikes) -> list[np.ndarray]:
     roll[strikes.number, strikes.keys - LOWEST_KEY] = 1
     chroma = np.zeros((strikes.count, OCTAVE), np.float32)
     chroma[strikes.number, strikes.keys % OCTAVE] = 1
-    columns = [roll / 2, chroma, _harmonic_change(strikes, chroma), _COUNT.of(strikes.sizes - 1)]
+    columns: list[np.ndarray] = [roll / 2, chroma, _harmonic_change(strikes, chroma), _COUNT.of(strikes.sizes - 1)]
     for line in (strikes.keys[strikes.bottom], strikes.keys[strikes.top]):
         around = _nearby(line, _REPEATS)
         leaps = np.diff(line, prepend=line[0])

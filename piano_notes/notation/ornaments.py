@@ -35,7 +35,7 @@ def roles(notes: np.ndarray, log_chances: np.ndarray, hands: np.ndarray) -> tupl
         owners[written] = NONE
     for hand in HANDS:
         written_rows = np.flatnonzero((found <= Role.TRILLED) & (hands == hand))
-        for row in np.flatnonzero((found == Role.GRACE) & (hands == hand)):
+        for row in np.flatnonzero((found == Role.GRACE) & (hands == hand)).tolist():
             owners[row] = _graced(notes, row, written_rows)
     found[(found == Role.GRACE) & (owners == NONE)] = Role.PLAIN
     if not (found <= Role.TRILLED).any():

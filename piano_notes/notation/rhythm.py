@@ -13,7 +13,9 @@ from piano_notes.notation.reading import Reading
 from piano_notes.note_arrays import START
 
 _SWING = 0.5  # the network's mean chance, from which the eighths are swung
-_TEMPO_LEEWAY = 0.5  # of the logarithm, between the network's tempo at a strike and that of the piece
+# Of the logarithm: between the network's tempo and the one that it was told, and between that at a strike and its own.
+_TEMPO_DOUBT = 0.1
+_TEMPO_LEEWAY = 0.5
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,9 @@ def estimate(reading: Reading, hints: Hints, search: bars.Search = bars.SEARCH) 
     swing = bool(np.exp(chances["swing"][:, 1]).mean() > _SWING) and not reading.metre.compound
     usual = np.log(reading.beat_seconds)
     local = np.exp(chances["tempo"][written]) @ LOG_BEAT_SECONDS
-    local = local.clip(usual - _TEMPO_LEEWAY, usual + _TEMPO_LEEWAY).astype(np.float32)
+    middle = np.median(local)
+    local = middle.clip(usual - _TEMPO_DOUBT, usual + _TEMPO_DOUBT) + (local - middle).clip(-_TEMPO_LEEWAY, _TEMPO_LEEWAY)
+    local = local.astype(np.float32)
     strikes = bars.Strikes(times, local, *(chances[name][written] for name in ("beat", "offset", "step")))
     strike_places = bars.follow(strikes, reading.metre, swing=swing, upbeat=hints.upbeat_ticks, search=search)
 

@@ -64,7 +64,7 @@ def of_bar(stems: Sequence[Stem], bar_line: int, first: int, metre: Metre) -> li
 @cache
 def shapes(metre: Metre, *, in_tuplet: bool = False) -> dict[int, Shape]:
     """The lengths in ticks that have one symbol, the longest first."""
-    found = {}
+    found: dict[Fraction, Shape] = {}
     for halvings, name in enumerate(_TYPES):
         plain = Fraction(_QUARTERS_PER_LONG, 2**halvings) / metre.quarters * TICKS / (_DOTTED if in_tuplet else 1)
         found |= {plain * _DOTTED: Shape(name, True), plain: Shape(name, False)}

@@ -8,6 +8,7 @@ from piano_notes.notation.metre import TICKS
 from piano_notes.notation.rhythm import Rhythm
 
 FINEST_NOTE = 64  # the time before the first bar line is a whole number of these
+_FINEST_PER_UNIT = 16  # at most, since a time signature counts only to 255
 # Seconds between the beats and the grid.
 _STEADY = 0.03  # as a root mean square, within which a whole take has one tempo
 _TOLERANCES = (0.004, 0.06)  # at any beat of another take,
@@ -52,7 +53,7 @@ def as_played(rhythm: Rhythm) -> Grid:
     corners = [corner for corner in sorted({*corners, opening}) if corner >= opening]
 
     seconds_per_place = (seconds[opening] - seconds[0]) / (places[opening] - places[0])
-    finest = 4 / FINEST_NOTE / float(rhythm.metre.quarters) * TICKS
+    finest = 4 / min(FINEST_NOTE, _FINEST_PER_UNIT * rhythm.metre.unit) / float(rhythm.metre.quarters) * TICKS
     origin = finest * round((places[0] - seconds[0] / seconds_per_place) / finest)
     origin = min(origin, places[opening] - finest)
     return Grid(np.append(origin, places[corners]), np.append(0, seconds[corners]))

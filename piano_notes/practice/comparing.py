@@ -8,16 +8,15 @@ import numpy as np
 from piano_notes.inference import recognize
 from piano_notes.practice import documents, following, from_midi, from_musicxml, judging, matching, timing
 from piano_notes.practice.matching import Match
-from piano_notes.practice.result import Comparison
+from piano_notes.practice.result import Comparison, Stretch
 from piano_notes.practice.score import MOST_BARS, MOST_NOTES, Score
 from piano_notes.result import Transcription
 from shared.audio import Audio
 from shared.errors import InputError
 from shared.pitch import A4_HERTZ
 
-# Chosen on the choosing half of benchmarks/practice.py.
 _LEAST_SHARE = 0.5  # of a take's notes that have to be the score's
-_LEAST_PASS = 3  # right notes
+_LEAST_STRETCH = 4  # notes
 
 
 def compare(
@@ -55,7 +54,17 @@ def compare(
     marks = sorted((mark for verdict in verdicts for mark in verdict.marks), key=lambda mark: mark.time)
     correct = np.concatenate([verdict.correct for verdict in verdicts])
     file = os.fspath(score) if isinstance(score, str | os.PathLike) else None
-    return Comparison(take, file, content, written, correct, marks, *timing.measure(written, matches))
+    tempo, hesitations = timing.measure(written, matches)
+    return Comparison(take, file, content, written, correct, marks, tempo, hesitations, _unplaced(take, matches))
+
+
+def _unplaced(take: Transcription, matches: Sequence[Match]) -> tuple[Stretch, ...]:
+    is_unplaced = np.ones(len(take.notes), bool)
+    for match in matches:
+        is_unplaced[match.played.rows] = False
+    runs = np.flatnonzero(np.diff(is_unplaced, prepend=False, append=False)).reshape(-1, 2).tolist()
+    own = [take.notes[first:last] for first, last in runs if last - first >= _LEAST_STRETCH]
+    return tuple(Stretch(notes[0].start, notes[-1].end, len(notes)) for notes in own)
 
 
 def read_score(content: bytes, name: str) -> Score:
@@ -75,6 +84,4 @@ def align(score: Score, take: Transcription, costs: following.Costs = following.
     """One match for each stretch that was played without a jump."""
     times = np.array([note.start for note in take.notes])
     keys = np.array([note.midi for note in take.notes])
-    least = min(_LEAST_PASS, len(keys), score.is_required.sum())
-    passes = [played for played in following.follow(score, times, keys, costs) if played.is_right.sum() >= least]
-    return [matching.match(score, played, times, keys) for played in passes]
+    return [matching.match(score, played, times, keys) for played in following.follow(score, times, keys, costs)]

@@ -42,6 +42,8 @@ class Costs:
 
 
 COSTS = Costs()
+_LEAST_PASS = 3  # right notes
+_ABOUT_AS_MANY = 2  # a factor
 _TIMING_STEEPNESS = 3
 _SETTLED_AFTER = 500  # notes, by which every path that may still win agrees about the past
 _NEVER = np.float32(1e9)
@@ -64,14 +66,35 @@ def follow(score: Score, times: np.ndarray, keys: np.ndarray, costs: Costs = COS
     steps = np.diff(path)
     is_jump = (steps < 0) | (steps > len(costs.skips)) | (path[:-1] == _ELSEWHERE)
     is_jump |= np.diff(model.hands[path]) != 0
-    is_jump |= [pair in model.repeats for pair in pairwise(path.tolist())]
-    passes = []
+    is_jump |= np.array([pair in model.repeats for pair in pairwise(path.tolist())], bool)
+    least = min(_LEAST_PASS, len(keys), score.is_required.sum())
+    passes: list[Pass] = []
     for rows in np.split(np.arange(len(path)), np.flatnonzero(is_jump) + 1):
         states = path[rows]
-        if states[0] != _ELSEWHERE:
+        is_right = model.has[keys[rows] - LOWEST_KEY, states]
+        if states[0] != _ELSEWHERE and is_right.sum() >= least:
             by_sign = rows[0] > 0 and (model.bars[path[rows[0] - 1]], model.bars[states[0]]) in score.jumps
-            passes.append(Pass(rows, model.places[states], model.has[keys[rows] - LOWEST_KEY, states], bool(by_sign)))
+            fresh = Pass(rows, model.places[states], is_right, bool(by_sign))
+            bridged = _bridged(score, times, passes[-1], fresh) if passes else None
+            if bridged:
+                passes[-1] = bridged
+            else:
+                passes.append(fresh)
     return passes
+
+
+def _bridged(score: Score, times: np.ndarray, earlier: Pass, later: Pass) -> Pass | None:
+    """The two as one, if about as many notes lie between them in the take as in the score. Those were played badly."""
+    rows = np.arange(earlier.rows[-1] + 1, later.rows[0])
+    limits = (earlier.places[-1], later.places[0])
+    starts = np.sort(score.notes["start"][score.is_required])
+    starts = starts[(starts > limits[0]) & (starts < limits[1])]
+    if not len(rows) or not len(starts) / _ABOUT_AS_MANY <= len(rows) <= len(starts) * _ABOUT_AS_MANY:
+        return None
+    guesses = np.interp(times[rows], times[[earlier.rows[-1], later.rows[0]]], limits)
+    between = (rows, starts[np.searchsorted((starts[1:] + starts[:-1]) / 2, guesses)], np.zeros(len(rows), bool))
+    joined_rows, places, is_right = map(np.concatenate, zip(earlier[:3], between, later[:3], strict=True))
+    return Pass(joined_rows, places, is_right, earlier.by_sign)
 
 
 class _Model:
@@ -190,4 +213,4 @@ class _Chords:
         is_neighbour = (padded[:, :-2] | padded[:, 2:])[ORNAMENT_REACH:-ORNAMENT_REACH]
         is_slip = np.any([padded[shift : shift + KEYS, 1:-1] for shift in range(2 * ORNAMENT_REACH + 1)], axis=0)
         cases = [self.has, self.ornaments, is_neighbour, is_slip]
-        return np.select(cases, np.float32([0, costs.ornament, costs.neighbour, costs.slip]), np.float32(costs.wrong))
+        return np.select(cases, [0, costs.ornament, costs.neighbour, costs.slip], costs.wrong).astype(np.float32)

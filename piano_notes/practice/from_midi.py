@@ -36,7 +36,7 @@ def read(content: bytes, name: str) -> Score:
     kinds = np.full(len(notes), Kind.PLAIN)
     lengths = notes[:, _LENGTH]
     for trill in ornaments.trills(notes, np.arange(len(notes)), gap=_TRILL_GAP, least=_TRILL_NOTES):
-        kinds[trill] = Kind.OPTIONAL
+        kinds[trill] = Kind.SMALL
         kinds[trill[0]] = Kind.ORNAMENTED
         lengths[trill[0]] += places[trill[-1]] - places[trill[0]]
     columns = (places, lengths, notes[:, KEY], _hands(notes), bar, kinds, np.zeros(len(notes)))
@@ -47,7 +47,7 @@ def _notes(events: list[midi_events.Event]) -> np.ndarray:
     """Those of the keyboard instruments, or if there are none, of all but the drums."""
     programs: dict[int, int] = defaultdict(int)
     rows: dict[bool, list[list[float]]] = {True: [], False: []}
-    held = {}
+    held: dict[tuple[int, int, int], list[float]] = {}
     for event in events:
         if event.kind == midi_events.PROGRAM_CHANGE:
             programs[event.channel] = event.data[0]

@@ -18,6 +18,7 @@ from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE, PITCH_CLASSES
 _PIANO = re.compile(r"pian|pno|klavier|clav|keyb|cembal|harpsi", re.IGNORECASE)
 _ORNAMENTS = "notations/ornaments/*"
 _TIED_OVER = ("tie[@type='stop']", "notations/tied[@type='stop']")
+_SMALL = ("cue", "type[@size='cue']")
 _LONGEST_BAR = 1000  # quarters
 
 
@@ -116,9 +117,10 @@ def _name(note: Element) -> str:
 def _kind(note: Element) -> Kind:
     if note.find("grace") is not None:
         return Kind.GRACE
-    is_tied_over = any(note.find(path) is not None for path in _TIED_OVER)
-    if is_tied_over or note.find("cue") is not None or note.get("print-object") == "no":
-        return Kind.OPTIONAL
+    if any(note.find(path) is not None for path in _TIED_OVER):
+        return Kind.SOUNDING
+    if any(note.find(path) is not None for path in _SMALL) or note.get("print-object") == "no":
+        return Kind.SMALL
     return Kind.PLAIN if note.find(_ORNAMENTS) is None else Kind.ORNAMENTED
 
 

@@ -72,17 +72,19 @@ def judge(match: Match, take: Transcription, doubts: Doubts = DOUBTS) -> Verdict
         return (semitones(written, played) <= OCTAVE) & (semitones(written, played) > 0) & is_blameable[played]
 
     slips = match.pair(is_plain & (expected < doubts.struck_beside_slip), doubts.slip_reach + slack, is_slip)
-    is_attempted = _is_attempted(match, doubts)
-    is_correct |= (match.partners == NONE) & is_attempted & (expected >= doubts.struck)
     is_correct |= _has_its_ornament(match, is_ornament, doubts)
-    is_owed = ~is_correct & is_attempted & (notes["kind"] <= Kind.ORNAMENTED)
+    is_owed = ~is_correct & (expected < doubts.struck) & (notes["kind"] <= Kind.ORNAMENTED)
     others = match.pair(is_owed, doubts.slip_reach + slack, is_other_key)
+    is_attempted = _is_attempted(match, doubts)
+    match.partners[others[~is_attempted[others]]] = NONE
+    others = others[is_attempted[others]]
+    is_correct |= (match.partners == NONE) & is_attempted & (expected >= doubts.struck)
 
     def played(kind: Literal["wrong", "extra"], written: int, partner: int) -> Mark:
         return Mark(kind, int(match.rows[written]), float(match.times[partner]), int(match.keys[partner]))
 
     marks = [played("wrong", written, match.partners[written]) for written in (*slips, *others)]
-    missed = np.flatnonzero(is_owed & (match.partners == NONE))
+    missed = np.flatnonzero(is_owed & is_attempted & (match.partners == NONE))
     marks += [Mark("missed", int(match.rows[written]), float(match.due[written]), None) for written in missed]
     extra = match.unpaired[is_blameable[match.unpaired]]
     marks += [played("extra", _nearest(match, partner), partner) for partner in extra]

@@ -79,8 +79,7 @@ def match(score: Score, played: Pass, times: np.ndarray, keys: np.ndarray) -> Ma
     rows = np.flatnonzero((starts >= played.places[0]) & (starts <= played.places[-1]))
     notes = score.notes[rows]
     times = times[played.rows]
-    is_anchor = played.is_right | (not played.is_right.any())
-    is_anchor[[0, -1]] |= ~np.isin(played.places[[0, -1]], played.places[is_anchor])
+    is_anchor = played.is_right | ~np.isin(played.places, played.places[played.is_right])  # wrong keys, for want of any
     _, first_strikes = np.unique(np.column_stack([played.places, keys[played.rows]])[is_anchor], True, axis=0)
     due = np.interp(notes["start"], *_medians(played.places[is_anchor][first_strikes], times[is_anchor][first_strikes]))
     is_grace = notes["kind"] == Kind.GRACE
@@ -95,11 +94,10 @@ def match(score: Score, played: Pass, times: np.ndarray, keys: np.ndarray) -> Ma
 
 
 def _medians(places: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct places, and the median of each one's times."""
+    """The distinct places, and the median of each one's times. Of two, that is the later."""
     order = np.lexsort((times, places))
     distinct, firsts, counts = np.unique(places[order], return_index=True, return_counts=True)
-    middles = (times[order][firsts + (counts - 1) // 2] + times[order][firsts + counts // 2]) / 2
-    return distinct, np.maximum.accumulate(middles)
+    return distinct, np.maximum.accumulate(times[order][firsts + counts // 2])
 
 
 def _gaps(notes: np.ndarray, due: np.ndarray) -> np.ndarray:

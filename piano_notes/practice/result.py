@@ -52,6 +52,15 @@ class Passage:
         return f"{_bars(*self.bars)}: {', '.join(tables.count(n, noun) for noun, n in counts.items() if n)}"
 
 
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """Seconds of a take, with so many notes, that could not be found in the score."""
+
+    start: float
+    end: float
+    notes: int
+
+
 def _bars(first: int, last: int) -> str:
     return f"bar {first}" if first == last else f"bars {first} to {last}"
 
@@ -68,6 +77,7 @@ class Comparison:
     _marks: Sequence[Mark]
     tempo: tuple[Tempo, ...]
     hesitations: tuple[Hesitation, ...]
+    unplaced: tuple[Stretch, ...]
 
     @property
     def file(self) -> str | None:
@@ -130,6 +140,7 @@ class Comparison:
             "passages": [asdict(passage) | {"bars": list(passage.bars)} for passage in self.passages],
             "hesitations": [asdict(hesitation) for hesitation in self.hesitations],
             "tempo": [asdict(tempo) for tempo in self.tempo],
+            "unplaced": [asdict(stretch) for stretch in self.unplaced],
             "incomplete": self.take.incomplete,
         }
 
@@ -167,6 +178,9 @@ class Comparison:
 
     def __str__(self) -> str:
         lines = [self._summary()]
+        if self.unplaced:
+            spans = ", ".join(f"{stretch.start:.0f} to {stretch.end:.0f} s" for stretch in self.unplaced[:_SHOWN_BARS])
+            lines.append(f"Not found in the score, and so not judged: {spans}")
         if self.passages:
             lines += ["", "Most worth practising:", *(f"  {str(passage).capitalize()}" for passage in self.passages)]
             rows = self._rows()
@@ -180,7 +194,10 @@ class Comparison:
 
     def _summary(self) -> str:
         kinds = Counter(mistake.kind for mistake in self.mistakes)
-        faults = ", ".join(f"{kinds[kind]} {kind}" for kind in ("wrong", "missed", "extra") if kinds[kind])
+        kinds["not placed"] = sum(stretch.notes for stretch in self.unplaced)
+        faults = ", ".join(
+            f"{kinds[kind]} {kind}" for kind in ("wrong", "missed", "extra", "not placed") if kinds[kind]
+        )
         name = tables.recording_name(self.file, self.take.incomplete)
         summary = f"{name}: {_bars(*self.bars)}, {tables.count(self.correct, 'note')} right, {faults or 'no mistakes'}"
         if self.tempo:

@@ -20,7 +20,8 @@ class Kind(IntEnum):
     PLAIN = 0
     ORNAMENTED = 1  # its neighbours may be played with it, any number of times
     GRACE = 2
-    OPTIONAL = 3  # small, hidden, tied over, or also in another voice
+    SMALL = 3  # or hidden
+    SOUNDING = 4  # already: tied over, or also in another voice
 
 
 NOTE = np.dtype(
@@ -62,11 +63,11 @@ class Score:
 
 
 def new_notes(rows: Sequence[tuple[float, float, int, int, int, Kind, bool]]) -> np.ndarray:
-    """`NOTE` records. Of a key that two voices strike together, one is optional."""
+    """`NOTE` records. Of a key that two voices strike together, one counts."""
     notes = np.array(rows, NOTE)
     notes["start"] = notes["start"].round(_DECIMALS)
     required = np.flatnonzero(notes["kind"] <= Kind.ORNAMENTED)
     required = required[np.argsort(-notes["kind"][required], kind="stable")]
     _, first = np.unique(notes[["start", "key"]][required], return_index=True)
-    notes["kind"][np.delete(required, first)] = Kind.OPTIONAL
+    notes["kind"][np.delete(required, first)] = Kind.SOUNDING
     return notes

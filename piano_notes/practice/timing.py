@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from piano_notes.practice.matching import Match
-from piano_notes.practice.score import Score
+from piano_notes.practice.score import Kind, Score
 
 _NEARBY = 8  # steps on each side, which give the tempo at one
 # A step is a hesitation if it takes so many times as long as it should, and so many seconds longer.
@@ -58,10 +58,10 @@ def _bar_at(score: Score, match: Match, place: float) -> int:
 
 def _restarts(score: Score, matches: Sequence[Match]) -> Iterator[Hesitation]:
     """Going back is no restart at a repeat sign, or from the end of the piece."""
-    last_bar = score.notes["bar"].max()
+    end = score.notes["start"][score.is_required].max()
     for earlier, later in pairwise(matches):
         stop = earlier.played.places[-1]
-        if later.played.places[0] <= stop and not later.played.by_sign and earlier.notes["bar"].max() < last_bar:
+        if later.played.places[0] <= stop < end and not later.played.by_sign:
             time = float(earlier.times[-1])
             yield Hesitation("restart", _bar_at(score, earlier, stop), time, round(float(later.times[0]) - time, 2))
 
@@ -78,8 +78,8 @@ def _delays(places: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 
 def _may_linger(score: Score, match: Match, places: np.ndarray) -> np.ndarray:
-    """For each step: at a fermata, over ornaments and small notes, and into the piece's last chord."""
-    is_free = match.notes["fermata"] | ~score.is_required[match.rows]
+    """For each step: at a fermata, beside grace notes and small notes, and into the last chord."""
+    is_free = match.notes["fermata"] | np.isin(match.notes["kind"], (Kind.GRACE, Kind.SMALL))
     free = np.sort(match.notes["start"][is_free])
     has_free = np.searchsorted(free, places[1:], "right") > np.searchsorted(free, places[:-1])
     return has_free | (places[1:] == score.notes["start"][score.is_required].max())

@@ -209,8 +209,8 @@ class _Song:
         if way == "held":
             return [(0, beats, chord)]
         if way == "bass":
-            length = pick(rng, (1, beats))
-            return [(start, length, (pick(rng, (0, 0, 4)) * bool(start),)) for start in range(0, beats, length)]
+            step = pick(rng, (1, beats))
+            return [(start, step, (pick(rng, (0, 0, 4)) * bool(start),)) for start in range(0, beats, step)]
         if way == "oom-pah":
             return [(beat, 1, (4, 7, 9) if beat % (3 if beats % 2 else 2) else (0,)) for beat in range(beats)]
         if way == "off-beat":

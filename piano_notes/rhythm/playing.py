@@ -154,7 +154,8 @@ def _clock(rng: Generator, piece: Piece, beat_seconds: float, freedom: float, cl
         slowing += rng.uniform(*_TIMING.final_slowing) * (1 + (starts - starts[-1]) / bar).clip(0)
     seconds = gaps / TICKS * beat_seconds * np.exp(freedom * slowing)
     hesitations = _TIMING.hesitations[rng.random() < _TIMING.hesitant_share]
-    pauses = np.exp(rng.uniform(*np.log(_TIMING.hesitation), len(starts)))
+    shortest, longest = np.log(_TIMING.hesitation)
+    pauses = np.exp(rng.uniform(shortest, longest, len(starts)))
     seconds += pauses * (rng.random(len(starts)) < hesitations)
     return Clock(places, np.append(0, np.cumsum(seconds)))
 

@@ -110,7 +110,7 @@ def _printed(path: Path) -> Iterator[Piece]:
     )
     limits = quarters(part, [(bar.start.t, bar.end.t) for bar in part.measures]).round(6)
     metres = part.time_signature_map([bar.start.t for bar in part.measures]).astype(int).tolist()
-    bars = [_Bar(*limit, Metre(*metre[:2])) for limit, metre in zip(limits.tolist(), metres, strict=True)]
+    bars = [_Bar(start, end, Metre(*metre[:2])) for (start, end), metre in zip(limits.tolist(), metres, strict=True)]
     tempi = [(quarters(own, mark.start.t), mark.bpm) for own in all_parts for mark in own.iter_all(score.Tempo)]
     return _pieces(notes, bars, np.reshape(sorted(tempi), (-1, 2)))
 

@@ -130,6 +130,29 @@ def test_a_trill_and_a_spread_chord_are_no_mistakes():
     assert compare(take_of(rows), score_xml()).mistakes
 
 
+@pytest.mark.parametrize(("shift", "lowest", "count"), [(1, 0, 18), (12, 60, 12)], ids=["both hands", "an octave"])
+def test_a_passage_that_is_all_wrong_is_marked(shift, lowest, count):
+    result = compare(take_of([[s, key + shift * (9 <= s < 15 and key >= lowest)] for s, key in playing()]), score_xml())
+    assert (result.passages[0].bars, len(result.mistakes)) == ((5, 7), count)
+
+
+def test_what_is_nowhere_in_the_score_is_named():
+    warming_up = [[n / 8, 90 + n % 7] for n in range(20)]
+    result = compare(take_of(warming_up + playing([3.0, *range(BARS)])), score_xml())
+    assert (result.mistakes, [stretch.notes for stretch in result.unplaced]) == ((), [20])
+    assert "20 not placed" in str(result)
+
+
+@pytest.mark.parametrize("last_before", [9.0, 9.5])
+def test_a_wrong_note_beside_a_pause_is_one_mistake(last_before):
+    result = compare(take_of([[s + 3 * (s > last_before), key + (s == 9.5)] for s, key in playing()]), score_xml())
+    assert ([mistake.kind for mistake in result.mistakes], len(result.hesitations)) == (["wrong"], 1)
+
+
+def test_one_note_is_a_take():
+    assert compare(take_of([[1.0, TUNE[0][0]]]), score_xml()).bars == (1, 1)
+
+
 def test_keys_are_named_as_the_score_spells_them():
     step, octave = note_name(TUNE[0][0])
     pitch = f"<step>{step}</step>"

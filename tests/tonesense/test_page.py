@@ -117,13 +117,20 @@ def test_practise(page, examples, tmp_path):
     assert "Diamond" in PdfReader(downloaded(page, "PDF", tmp_path)).pages[0].extract_text()
 
 
-def test_listen_live_and_open_the_take(page, tmp_path):
+@pytest.mark.parametrize("reloads", [False, True])
+def test_listen_live_and_open_the_take(page, tmp_path, reloads):
     page.get_by_role("link", name="Listen live").click()
     button(page, "Start listening").click()
     page.wait_for_function("() => document.querySelector('.chord').textContent === 'Am7'")
     expect(page.locator(".keyboard .down").first).to_be_visible()
     button(page, re.compile("Stop")).click()
-    button(page, "Open this take").click()
+    expect(page.locator(".recent li")).to_have_count(1)
+    if reloads:
+        page.reload()
+        page.get_by_role("link", name="Transcribe").click()
+        page.locator(".recent a").click()
+    else:
+        button(page, "Open this take").click()
     assert {45, 60, 64, 67} <= set(keys_in_csv(page, tmp_path))
 
 

@@ -8,7 +8,7 @@ import { clock } from "./words.js";
 /** @typedef {import("./status.js").Status} Status */
 
 /** @param {HTMLElement} element @param {Status} status @param {(file: File) => unknown} onFile */
-export function chooser(element, status, onFile) {
+export function chooser(element, status, onFile, onRecording = onFile) {
   fill(element, "chooser");
   const { what, example, filesOnly } = element.dataset;
   const input = find(element, "input", HTMLInputElement);
@@ -31,7 +31,7 @@ export function chooser(element, status, onFile) {
     const response = await fetch(`sounds/${example}`).catch(() => status.fail(STOPPED));
     if (response) onFile(new File([await response.blob()], "Example.mp3", { type: "audio/mpeg" }));
   });
-  recordButton(find(element, ".record", HTMLButtonElement), status, () => {}, onFile);
+  recordButton(find(element, ".record", HTMLButtonElement), status, () => {}, onRecording);
 
   return {
     /** Shows which file is in it. @param {File?} file */
@@ -78,5 +78,6 @@ export function recordButton(button, status, onBlock, onFile) {
   }
 
   button.addEventListener("click", () => (recording ? stop() : isOpening || start()));
+  addEventListener("hashchange", stop);
   return { stop };
 }

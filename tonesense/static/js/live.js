@@ -4,7 +4,7 @@ import { STOPPED } from "./api.js";
 import { recordButton } from "./chooser.js";
 import { find, make } from "./dom.js";
 import { Status } from "./status.js";
-import { transcribe } from "./transcribe.js";
+import { keep, transcribe } from "./transcribe.js";
 import { HIGHEST_KEY, isBlack, LOWEST_KEY, noteName } from "./words.js";
 
 const view = find(document, "#live");
@@ -57,7 +57,9 @@ function finish(take) {
   socket = null;
   light([], null);
   open.hidden = false;
-  open.onclick = () => transcribe(take);
+  const kept = keep(take);
+  open.onclick = async () => {
+    location.hash = "transcribe";
+    await transcribe(take, await kept);
+  };
 }
-
-addEventListener("hashchange", () => recorder.stop());

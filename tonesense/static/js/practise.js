@@ -6,7 +6,7 @@ import { download, find, make, onButtons, say } from "./dom.js";
 import { Player } from "./player.js";
 import { Sheet } from "./sheet.js";
 import { Status } from "./status.js";
-import { count } from "./words.js";
+import { clock, count } from "./words.js";
 
 const AROUND = 1.5; // seconds that are played before and after a mistake
 
@@ -53,9 +53,11 @@ function show(take) {
   /** @param {string} words @param {string} className @param {() => unknown} onclick */
   const item = (words, className, onclick) => make("li", {}, make("button", { className, onclick }, words));
 
-  find(outcome, "h1").textContent = mistakes.length ? count(mistakes.length, "mistake") : "No mistakes";
+  find(outcome, "h1").textContent = mistakes.length ? count(mistakes.length, "mistake") : "No mistakes found";
   find(outcome, ".lead").textContent = `${take.name} · ${span(bars)} · ${count(correct, "note")} right`;
-  say(find(outcome, ".remark"), result.damage);
+  const unplaced = result.unplaced.map(({ start, end }) => `${clock(start)} to ${clock(end)}`).join(", ");
+  const remarks = [result.damage, unplaced && `Not found in the score, and so not judged: ${unplaced}.`];
+  say(find(outcome, ".remark"), remarks.filter(Boolean).join(" "));
   find(outcome, "aside").hidden = !events.length;
   find(outcome, ".passages").replaceChildren(
     ...passages.map((passage) => {

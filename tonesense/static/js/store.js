@@ -1,6 +1,6 @@
 // Takes and their corrections, kept by the browser so that a reload loses nothing.
 
-/** @typedef {{id: string, made: number, duration: number, remark: string, take: Take}} Saved */
+/** @typedef {{id: string, made: number, duration: number, remark: string, take: Take, unheard?: boolean}} Saved */
 
 const TAKES = "takes";
 const RECORDINGS = "recordings"; // apart, so that a correction does not write one anew

@@ -30,7 +30,7 @@ let engravedNotes = [];
 /** @param {string} id */
 export async function openTake(id) {
   saved = await store.load(id);
-  if (!saved) return location.replace("#transcribe");
+  if (!saved || saved.unheard) return location.replace("#transcribe");
   find(view, "h1").textContent = saved.take.file;
   say(find(view, ".remark"), saved.remark);
   saving.cancel();

@@ -10,18 +10,28 @@ import { clock } from "./words.js";
 const OUT_OF_TUNE = 20; // cents
 const view = find(document, "#transcribe");
 const status = new Status(find(view, ".status"));
-chooser(find(view, ".chooser"), status, transcribe);
+chooser(find(view, ".chooser"), status, transcribe, async (file) => transcribe(file, await keep(file)));
 
-/** @param {File} file */
-export function transcribe(file) {
-  location.hash = "transcribe";
+/** What the microphone recorded is nowhere else, so it is kept before anything can fail. @param {File} file */
+export async function keep(file) {
+  const id = crypto.randomUUID();
+  const take = { file: file.name, notes: [], chord_symbols: true };
+  await store
+    .saveRecording(id, file)
+    .then(() => store.save({ id, made: Date.now(), duration: 0, remark: "", take, unheard: true }))
+    .catch((error) => status.fail(error));
+  await listTakes();
+  return id;
+}
+
+/** @param {File} file @param {string} id */
+export function transcribe(file, id = crypto.randomUUID()) {
   return status.run(`Listening to ${file.name}`, async (job) => {
     const { notes, pedal, duration, damage, tuning } = await analyse("recognize", { take: file }, job);
     const remarks = [damage, notes.length ? null : "No piano notes were heard."];
     if (Math.abs(tuning) >= OUT_OF_TUNE) {
       remarks.push(`This piano is ${Math.abs(tuning)} cents ${tuning > 0 ? "sharp" : "flat"}, which was allowed for.`);
     }
-    const id = crypto.randomUUID();
     await store.saveRecording(id, file).catch(() => remarks.push("The browser has no room to keep the sound."));
     const take = { file: file.name, notes, pedal, chord_symbols: true };
     await store.save({ id, made: Date.now(), duration, remark: remarks.filter(Boolean).join(" "), take });
@@ -37,7 +47,12 @@ export async function listTakes() {
 }
 
 /** @param {store.Saved} saved */
-function row({ id, made, duration, take }) {
+function row({ id, made, duration, take, unheard }) {
+  /** @param {Event} event */
+  async function hearFirst(event) {
+    event.preventDefault();
+    await transcribe(new File([(await store.loadRecording(id)) ?? ""], take.file), id);
+  }
   async function remove() {
     if (!confirm(`Remove ${take.file} and its corrections from this browser?`)) return;
     await store.remove(id);
@@ -46,8 +61,12 @@ function row({ id, made, duration, take }) {
   return make(
     "li",
     {},
-    make("a", { href: `#take/${id}` }, take.file),
-    make("span", { className: "label" }, `${clock(duration)} · ${new Date(made).toLocaleDateString()}`),
+    make("a", { href: `#take/${id}`, onclick: unheard ? hearFirst : null }, take.file),
+    make(
+      "span",
+      { className: "label" },
+      `${unheard ? "Not transcribed yet" : clock(duration)} · ${new Date(made).toLocaleDateString()}`,
+    ),
     make("button", { onclick: remove }, "Remove"),
   );
 }

@@ -47,6 +47,7 @@ interface Comparison {
   bars: [number, number];
   correct: number;
   mistakes: Mistake[];
+  unplaced: Span[];
   descriptions: string[];
   hesitations: Hesitation[];
   passages: { bars: [number, number]; mistakes: number; hesitations: number }[];
