@@ -5,9 +5,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from piano_notes import cli
-from piano_notes.thesis.experiments import PRECISIONS
 from shared.cli import tables
 from shared.training import runs
+from shared.training.options import PRECISIONS
 
 # Each run's dataset, and its options of train.
 RUNS = {

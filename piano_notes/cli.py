@@ -113,10 +113,12 @@ def _download(arguments: Namespace) -> None:
     from shared.data.index import Entry
 
     def is_wanted(entry: Entry) -> bool:
-        if arguments.scores or entry.kind == "score":
-            return arguments.scores and entry.kind == "score"
+        if arguments.scores:
+            return entry.kind == "score"
         if arguments.thesis:
             return entry.label == "rain" or is_sampled(entry)
+        if entry.kind == "score":
+            return entry.is_midi
         return entry.kind != "note" or entry.label == "Piano"
 
     count = download_indexed(arguments, is_wanted)

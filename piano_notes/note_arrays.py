@@ -1,6 +1,7 @@
 """Many notes as one array, shape (notes, 4): start and end in seconds, key, and velocity from 1 to 127."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,8 +9,35 @@ from piano_notes.notes import MAX_VELOCITY, Note
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY
 
 START, END, KEY, VELOCITY = COLUMNS = range(4)
+RELEASE = len(COLUMNS)  # a further column in `Playing`: when the key came up
 TIMES = [START, END]
 _FASTEST_REPETITION = 0.06  # seconds, of a real action
+
+
+class Playing(NamedTuple):
+    """What hands and foot do."""
+
+    notes: np.ndarray  # (notes, 5)
+    pedal: np.ndarray  # (presses, 2): start and end, in order
+
+    @classmethod
+    def of(cls, held: np.ndarray, pedal: np.ndarray | None = None) -> "Playing":
+        """From notes that end when their keys come up. Those that the pedal catches then last until it is up."""
+        pedal = np.zeros((0, len(TIMES))) if pedal is None else pedal
+        notes = np.column_stack([held[:, :RELEASE], held[:, END]])
+        last_lifts = np.append(-np.inf, pedal[:, END])[np.searchsorted(pedal[:, START], held[:, END])]
+        notes[:, END] = np.maximum(notes[:, END], last_lifts)
+        return cls(notes, pedal)
+
+    def retimed(self, clock: Callable[[np.ndarray], np.ndarray]) -> "Playing":
+        """With every time passed through ``clock``."""
+        notes = self.notes.copy()
+        notes[:, [*TIMES, RELEASE]] = clock(notes[:, [*TIMES, RELEASE]])
+        return Playing(notes, clock(self.pedal))
+
+    def during(self, start: float, end: float) -> "Playing":
+        """The notes and presses that reach into those seconds."""
+        return Playing(*(rows[(rows[:, END] > start) & (rows[:, START] < end)] for rows in self))
 
 
 def as_array(notes: Sequence[Note]) -> np.ndarray:

@@ -24,9 +24,12 @@ class Alignment:
     offset: float
     drift: float
 
+    def in_recording(self, times: np.ndarray) -> np.ndarray:
+        return self.offset + times * (1 + self.drift)
+
     def apply(self, notes: np.ndarray) -> np.ndarray:
         moved = notes.copy()
-        moved[:, TIMES] = self.offset + notes[:, TIMES] * (1 + self.drift)
+        moved[:, TIMES] = self.in_recording(notes[:, TIMES])
         return moved
 
     def within(self, notes: np.ndarray, seconds: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from shared.training import options
 
 def configure(parser: ArgumentParser) -> None:
     options.add_common(parser)
+    options.add_precision(parser)
     own = "your piano, from recordings with MIDI files of the same name, or from single notes named as C4.wav"
     options.add_sources(parser, own=own)
     parser.set_defaults(handler=partial(_train, parser))
@@ -19,7 +20,7 @@ def _train(parser: ArgumentParser, arguments: Namespace) -> None:
     sources = options.sources(parser, arguments)
     from piano_notes.keyboard import fine_tune, train
 
-    sizes = options.sizes(arguments, train.QUICK)
+    sizes = {**options.sizes(arguments, train.QUICK), "precision": arguments.precision}
     if arguments.own:
         run = options.run_folder(arguments, "keyboard-own")
         program.show(fine_tune.train(arguments.own, run, fine_tune.Settings(**sizes)))

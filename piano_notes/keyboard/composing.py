@@ -5,12 +5,13 @@ The ranges are guesses. Times are in seconds, and keys in semitones. A spread is
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-from piano_notes.note_arrays import COLUMNS, END, START, TIMES
+from piano_notes.note_arrays import COLUMNS, TIMES, Playing
 from shared.data.augment import Range, log_uniform, pick
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE
 
@@ -51,8 +52,8 @@ class Phrases:
     velocity_spread: float = 9  # from one phrase to the next, and between its voices
     pedalled_share: float = 0.5
     pedals_per_bar: tuple[int, ...] = (1, 1, 2)
-    early_by: float = 0.03  # a note that is struck so soon before the pedal changes belongs to the next
-    pedal_lag: float = 0.02
+    pedal_lift: Range = (-0.02, 0.05)  # after the beat on which it changes,
+    pedal_press: Range = (0.08, 0.24)  # and likewise
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,10 @@ class _Phrase:
         return self.bar * len(self.chords)
 
 
-def made_up_music(rng: Generator, seconds: float) -> np.ndarray:
-    """Notes, shape (notes, 4), to past ``seconds``. They may overlap, or lie off the keyboard."""
+def made_up_music(rng: Generator, seconds: float) -> Playing:
+    """To past ``seconds``. The notes may overlap, or lie off the keyboard."""
     parts = []
+    presses = []
     time = rng.uniform(*PHRASES.first_start)
     velocity = rng.uniform(*PHRASES.first_velocity)
     while time < seconds:
@@ -113,11 +115,12 @@ def made_up_music(rng: Generator, seconds: float) -> np.ndarray:
 
         notes = np.reshape([row for centre in centres for row in _voice(rng, phrase, centre)], (-1, len(COLUMNS)))
         if rng.random() < PHRASES.pedalled_share:
-            _pedal(notes, period=bar / rng.choice(PHRASES.pedals_per_bar))
+            changes = np.linspace(time, time + phrase.seconds, bars * rng.choice(PHRASES.pedals_per_bar) + 1)
+            presses += [_press(rng, *between) for between in pairwise(changes)]
         notes[:, TIMES] += time
         parts.append(notes)
         time += phrase.seconds
-    return np.concatenate(parts)
+    return Playing.of(np.concatenate(parts), np.reshape(presses, (-1, len(TIMES))))
 
 
 def _centres(rng: Generator) -> np.ndarray:
@@ -131,10 +134,10 @@ def _keys_of(pitch_classes: np.ndarray) -> np.ndarray:
     return _KEYBOARD[np.isin(_KEYBOARD % OCTAVE, pitch_classes % OCTAVE)]
 
 
-def _pedal(notes: np.ndarray, *, period: float) -> None:
-    """Hold each note until the pedal next changes."""
-    changes_before = (notes[:, START] + PHRASES.early_by) // period
-    notes[:, END] = np.maximum(notes[:, END], (changes_before + 1) * period + PHRASES.pedal_lag)
+def _press(rng: Generator, start: float, end: float) -> Range:
+    """The pedal between two changes of harmony. It comes up with the new chord, and goes down just after it."""
+    pressed = start + min(rng.uniform(*PHRASES.pedal_press), (end - start) / 2)
+    return pressed, end + rng.uniform(*PHRASES.pedal_lift)
 
 
 def _by_share(rng: Generator, shares: Mapping[T, float]) -> T:

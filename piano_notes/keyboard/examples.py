@@ -8,12 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from piano_notes.frames import HOP, RATE
-from piano_notes.keyboard import strings
-from piano_notes.keyboard.music import random_notes
+from piano_notes.keyboard import pedal, strings
+from piano_notes.keyboard.music import random_music
 from piano_notes.keyboard.sampler import Piano
-from piano_notes.keyboard.targets import FRAMES, targets
+from piano_notes.keyboard.targets import FRAMES, UNSTRUCK, targets
 from piano_notes.keyboard.voicing import Voicing, random_voicing
-from piano_notes.note_arrays import END, START, TIMES, no_notes
+from piano_notes.note_arrays import END, RELEASE, START, TIMES, VELOCITY, Playing, no_notes
 from shared.audio.arrays import as_float
 from shared.data import acoustics, augment, noise, oscillators
 from shared.data.augment import TINY, Range
@@ -23,22 +23,24 @@ SECONDS = LENGTH / RATE
 _PEAK = np.iinfo(np.int16).max  # sounds are kept as 16-bit samples
 _NOISE_RMS = 1000
 _RECORDED_PER_MADE_UP = 4  # takes on those kinds of piano
+_TAKES_PER_BACKGROUND = 4
 
 
 @dataclass(frozen=True)
 class Conditions:
     """How a take is recorded. The numbers are guesses, and the noise is mostly as loud as the thesis's rain."""
 
+    latency: float = 0.012  # seconds from a key's MIDI message to its sound, as on recorded player pianos
     silent_share: float = 0.05
     room_share: float = 0.8
     response_seconds: int = 2
-    sympathy_share: float = 0.35
-    sympathy_decibels: Range = (-30, -14)
+    leaky_dampers_share: float = 0.3
+    leak_decibels: Range = (-36, -20)
     equaliser_depth: Range = (1, 4.5)  # dB
     band_limit_share: float = 0.2
     hiss_share: float = 0.8
     hiss_snr: Range = (25, 65)  # dB
-    noisy_share: float = 0.62
+    noisy_share: float = 0.55
     loud_noise_share: float = 0.68
     loud_snr: Range = (-4, 9)
     soft_snr: Range = (9, 30)
@@ -53,14 +55,14 @@ class Cuts:
 
     share: float = 0.15  # of takes
     on_attack_share: float = 0.6
-    from_attack: Range = (-0.02, 0.015)
+    from_attack: Range = (-0.01, 0.027)
     otherwise_after: float = 0.1
     short_share: float = 0.4
     short: Range = (0.08, 0.5)
     long: Range = (1, 4)
     gap: Range = (0.2, 0.6)
-    latest_start: float = 0.03  # a clip that starts this soon after an attack still holds that note
-    earliest_end: float = 0.02  # and one that ends any sooner does not
+    latest_start: float = 0.042  # a clip that starts this soon after a strike still holds it
+    earliest_end: float = 0.032  # and one that ends any sooner does not
 
 
 CONDITIONS = Conditions()
@@ -72,7 +74,7 @@ class Ingredients:
     """What takes are made from. Without any, made-up pianos play made-up music in made-up rooms."""
 
     pianos: Sequence[Piano] = ()
-    performances: Sequence[np.ndarray] = ()
+    performances: Sequence[Playing] = ()
     noises: noise.Sources = field(default_factory=noise.Sources)
     rooms: Sequence[np.ndarray] = ()
 
@@ -98,7 +100,7 @@ def chunk(ingredients: Ingredients, rng: Generator, count: int) -> Chunk:
     pianos = [*ingredients.pianos, strings.made_up_piano(rng, rate=RATE)]
     weights = np.append(sizes, sizes.sum() / _RECORDED_PER_MADE_UP or 1)
     takes = [played(rng, augment.pick(rng, pianos, weights), ingredients) for _ in range(count)]
-    return Chunk(takes, backgrounds(rng, ingredients, 1 + count // 2))
+    return Chunk(takes, backgrounds(rng, ingredients, 1 + count // _TAKES_PER_BACKGROUND))
 
 
 def backgrounds(rng: Generator, ingredients: Ingredients, count: int) -> list[np.ndarray]:
@@ -113,8 +115,8 @@ def in_noise(rng: Generator, take: Take, backgrounds: Sequence[np.ndarray]) -> n
     """The take as a waveform (LENGTH,), more often than not with one of ``backgrounds``."""
     sound = as_float(take.sound)
     if rng.random() < CONDITIONS.noisy_share or not take.sound.any():
-        background = as_float(augment.pick(rng, backgrounds))
-        scale = np.float32(take.level / _NOISE_RMS / augment.gain(_snr(rng)))
+        background = augment.pick(rng, backgrounds)
+        scale = np.float32(take.level / _NOISE_RMS / augment.gain(_snr(rng)) / _PEAK)
         for span in take.spans:
             sound[span] += background[span] * scale
     return sound
@@ -123,16 +125,20 @@ def in_noise(rng: Generator, take: Take, backgrounds: Sequence[np.ndarray]) -> n
 def played(rng: Generator, piano: Piano, ingredients: Ingredients) -> Take:
     """Random music, or now and then nothing, in a random room."""
     is_silent = rng.random() <= CONDITIONS.silent_share
-    notes = no_notes() if is_silent else random_notes(rng, ingredients.performances, SECONDS)
+    notes, presses = Playing.of(no_notes()) if is_silent else random_music(rng, ingredients.performances, SECONDS)
     voicing = random_voicing(rng)
-    sound, notes = piano.play(rng, notes, LENGTH, voicing)
+    sound, notes = piano.play(rng, notes, LENGTH, voicing, pedal.Dampers.under(rng, presses))
     if len(notes):
+        sound = pedal.with_open_strings(rng, sound, presses, voicing.tuning, rate=RATE)
+        sound = pedal.with_thuds(rng, sound, presses, notes[:, RELEASE], rate=RATE)
         sound = _in_room(rng, sound, voicing, ingredients.rooms)
-    return recorded(rng, sound, notes, ingredients.noises)
+    playing = Playing(notes, presses).retimed(lambda times: times - CONDITIONS.latency)
+    return recorded(rng, sound, playing, ingredients.noises)
 
 
-def recorded(rng: Generator, sound: np.ndarray, notes: np.ndarray, noises: noise.Sources) -> Take:
+def recorded(rng: Generator, sound: np.ndarray, playing: Playing, noises: noise.Sources) -> Take:
     """A sound (LENGTH,) with a recorder's hiss, and now and then through a phone or cut into clips."""
+    notes = playing.notes
     held = np.zeros(LENGTH, bool)
     for start, end in (notes[:, TIMES] * RATE).clip(0).astype(int):
         held[start:end] = True
@@ -152,7 +158,8 @@ def recorded(rng: Generator, sound: np.ndarray, notes: np.ndarray, noises: noise
     for span in spans:
         kept[span] = sound[span]
     heard = np.concatenate([_heard_in(notes, span) for span in spans])
-    return Take(kept, level, [] if on_phone else spans, targets(heard))
+    presses = np.concatenate([playing.pedal.clip(span.start / RATE, span.stop / RATE) for span in spans])
+    return Take(kept, level, [] if on_phone else spans, targets(Playing(heard, presses)))
 
 
 def _snr(rng: Generator) -> float:
@@ -166,9 +173,9 @@ def _in_room(rng: Generator, sound: np.ndarray, voicing: Voicing, rooms: Sequenc
         augment.add(response, acoustics.room_response(rng, rooms, rate=RATE), 0)
     else:
         response[0] = 1
-    if rng.random() < CONDITIONS.sympathy_share:
-        resonance = strings.sympathy(rng, voicing.tuning, rate=RATE) * np.linalg.norm(response)
-        augment.add(response, resonance * augment.gain(rng.uniform(*CONDITIONS.sympathy_decibels)), 0)
+    if rng.random() < CONDITIONS.leaky_dampers_share:
+        resonance = pedal.sympathy(rng, voicing.tuning, rate=RATE) * np.linalg.norm(response)
+        augment.add(response, resonance * augment.gain(rng.uniform(*CONDITIONS.leak_decibels)), 0)
     # The equaliser rings before the direct sound too, so everything is delayed by a frame for the time being.
     depth = rng.uniform(*CONDITIONS.equaliser_depth)
     response = np.pad(response, (HOP, 0))
@@ -200,7 +207,8 @@ def _clips(rng: Generator, notes: np.ndarray) -> list[slice]:
 def _heard_in(notes: np.ndarray, span: slice) -> np.ndarray:
     start = span.start / RATE
     end = span.stop / RATE
-    heard = notes[(notes[:, START] > start - CUTS.latest_start) & (notes[:, START] < end - CUTS.earliest_end)]
+    heard = notes[(notes[:, END] > start) & (notes[:, START] < end - CUTS.earliest_end)]
+    heard[heard[:, START] < start - CUTS.latest_start, VELOCITY] = UNSTRUCK
     heard[:, START] = np.maximum(heard[:, START], start)
     heard[:, END] = heard[:, END].clip(heard[:, START], end)
     return heard

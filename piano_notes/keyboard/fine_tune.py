@@ -44,7 +44,7 @@ def train(folder: Path, run: Path, settings: Settings) -> str:
     runs.begin(run, {**asdict(settings), "recordings": {str(path): files.digest(path) for path in used}})
     keras.utils.set_random_seed(settings.seed)
     with loop.devices(settings.batch):
-        network = model.network()
+        network = model.network(settings.precision)
         network.set_weights(keras.saving.load_model(PRETRAINED / "model.keras").get_weights())
         history = base.fit(network, partial(_chunk, piano.take), settings, run)
     config = base.save(run, network, settings)
@@ -75,7 +75,7 @@ def _chunk(take: Callable[[Generator], examples.Take], rng: Generator, count: in
 def _measure(network: runtime.Model, tests: Sequence[own_piano.Performance]) -> dict[str, float]:
     """Means over the recordings, each counted by its notes."""
     rows = []
-    for sound, notes in tests:
+    for sound, (notes, _) in tests:
         heard = transcribe(network, audio.stream(sound, rate=RATE, sample_rate=RATE), None)
         rows.append(matching.measure(notes, as_array(heard.notes)))
     weights = [row["played"] for row in rows]

@@ -4,6 +4,7 @@ The first stage never looks ahead, and serves live listening. The second reads t
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,30 @@ import numpy as np
 from piano_notes.frames import DELAY, HOP, STEP
 from piano_notes.keyboard import front_end, targets
 from piano_notes.keyboard.front_end import SEMITONES
-from piano_notes.keyboard.targets import ONSET, SOUNDING, VELOCITY
+from piano_notes.keyboard.targets import HELD, ONSET, PEDAL, SOUNDING, VELOCITY
 from shared.pitch import KEYS
+from shared.training import loop
 from shared.training.backend import keras, layers, ops
-from shared.training.layers import Combs, TimeConv, residual
+from shared.training.layers import Bounded, Combs, TimeConv
 
 # Where a key reads the spectrogram, as (first, spacing, count) in semitones from it: its first twelve partials and
 # some higher ones, and the notes that it could be a partial of.
 PARTIALS = ((-24, 12, 7), (7, 12, 4), (28, 6, 4), (38, 4, 2), (-19, 64, 2))
-RELATED_KEYS = (-36, -31, -28, -24, -19, -12, -12, -7, -5, -2, -1, 1, 2, 12, 19, 24)
+RELATED_KEYS = (-36, -31, -28, -24, -19, -12, -12, -7, -5, -2, -1, 1, 2, 5, 7, 12, 12, 19, 24, 28)
+POOLED = 4  # further channels, in which a key hears the whole keyboard alike
 NEIGHBOURS = ((-1, 1, 3),)
-LIVE_CHANNELS = 64
-LIVE_DILATIONS = (1, 3, 2)
-FILE_CHANNELS = 80
-FILE_DILATIONS = (1, 2, 4, 2, 1)
+BIN_CHANNELS = (48, 24)
+LIVE_CHANNELS = 80
+LIVE_DILATIONS = (1, 2, 4, 1)
+FILE_CHANNELS = 112
+FILE_DILATIONS = (1, 2, 4, 1, 2, 4, 2)
+_LIMIT = 8.0  # of every value between the layers, so that 8 bits can hold it
 STRIDE = 2  # steps of the live stage in one of the file stage
 _INTERVAL_GAIN = 0.3  # which slows the learning of the intervals' weights
-_FIRST_OUTPUTS = np.array([-5.0, -3.0, 0.5], "float32")  # before training: onsets are rare, and a key seldom sounds
+_POOLED_WEIGHT = 0.04
+_BRANCH_GAIN = 0.3
+# Before training: onsets are rare, and a key seldom sounds.
+_FIRST_OUTPUTS = np.array([-5.0, -3.0, 0.5, -3.0, 0.0], "float32")
 _MIDDLE_BIN = slice(1, 2)  # the channel that has a semitone's own pitch through the long window
 _LIVE_REACH = front_end.REACH + 2 * STEP * sum(LIVE_DILATIONS)
 _FILE_REACH = STRIDE * STEP * sum(FILE_DILATIONS)
@@ -37,18 +45,37 @@ CONTEXT = {"live": (_LIVE_REACH - DELAY, DELAY), "file": (_LIVE_REACH + _FILE_RE
 
 @keras.saving.register_keras_serializable("tonesense")
 class KeyMix(layers.Layer):
-    """Let each key hear all others, channel by channel, with a weight that depends on the interval alone."""
+    """Let each key hear all others, channel by channel, with a weight that depends on the interval alone.
+
+    At first a channel hears one of the ``intervals``, or if it is among the last ``pooled`` ones, all keys alike.
+    The defaults are those of stored runs, which state neither.
+    """
+
+    def __init__(
+        self,
+        intervals: Sequence[int] = (-36, -31, -28, -24, -19, -12, -12, -7, -5, -2, -1, 1, 2, 12, 19, 24),
+        pooled: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.intervals = tuple(intervals)
+        self.pooled = pooled
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "intervals": self.intervals, "pooled": self.pooled}
 
     def build(self, shape: Any) -> None:
-        start = np.zeros((2 * KEYS - 1, len(RELATED_KEYS)), "float32")
-        start[KEYS - 1 + np.array(RELATED_KEYS), np.arange(len(RELATED_KEYS))] = 1
-        self.weight = self.add_weight(start.shape, "zeros", name="interval_embedding")
+        start = np.zeros((2 * KEYS - 1, shape[-1]), "float32")
+        start[KEYS - 1 + np.array(self.intervals), np.arange(len(self.intervals))] = 1
+        start[:, len(self.intervals) :] = _POOLED_WEIGHT
+        self.weight = self.add_weight(start.shape, "zeros", name="interval_embedding", autocast=False)
         self.start = start
 
     def call(self, x: Any) -> Any:
         intervals = (KEYS - 1 + np.arange(KEYS)[:, None] - np.arange(KEYS)).astype("int32")
         matrices = ops.take(ops.transpose(self.start + _INTERVAL_GAIN * self.weight), intervals, axis=1)
-        return ops.transpose(ops.matmul(ops.transpose(x, (0, 3, 1, 2)), matrices), (0, 2, 3, 1))
+        mixed = ops.matmul(ops.transpose(x, (0, 3, 1, 2)), ops.cast(matrices, x.dtype))
+        return ops.transpose(mixed, (0, 2, 3, 1))
 
 
 @keras.saving.register_keras_serializable("tonesense")
@@ -92,31 +119,49 @@ class Frames(layers.Layer):
         return ops.reshape(x, (batch, -1, keys, self.values))[:, DELAY:]
 
 
-def network() -> keras.Model:
-    """Features to the logits of each stage, (batch, frames, 88, 3): onset, sounding, and velocity."""
+def network(precision: str = "float32") -> keras.Model:
+    """Features to the logits of each stage, (batch, frames, 88, 5): onset, sounding, velocity, held, and pedal."""
     features = keras.Input((None, SEMITONES, front_end.CHANNELS))
-    x = layers.ReLU()(Combs(units=32, combs=NEIGHBOURS, keys=SEMITONES)(features))
-    x = TimeConv(units=16)(x)
-    x = layers.ReLU()(Combs(units=LIVE_CHANNELS, combs=PARTIALS, keys=KEYS)(x))
-    x = _blocks(x, LIVE_DILATIONS, causal=True)
-    live = _head(x, STEP, "live")
-    x = TimeConv(FILE_CHANNELS, taps=STRIDE, stride=STRIDE)(x)
-    x = _blocks(x, FILE_DILATIONS, causal=False)
-    return keras.Model(features, {"live": live, "file": _head(x, STRIDE * STEP, "file")}, name="network")
+    with loop.computing_in(precision):
+        x = _rectified(Combs(units=BIN_CHANNELS[0], combs=NEIGHBOURS, keys=SEMITONES)(features))
+        x = _bounded(TimeConv(units=BIN_CHANNELS[1])(x))
+        combs = [_bounded(Combs(units=LIVE_CHANNELS, combs=[comb], keys=KEYS)(x)) for comb in PARTIALS]
+        live = _blocks(_rectified(layers.Add()([reduce(_sum, combs[1:]), combs[0]])), LIVE_DILATIONS, causal=True)
+        x = _bounded(TimeConv(FILE_CHANNELS, taps=STRIDE, stride=STRIDE)(live))
+        file = _blocks(x, FILE_DILATIONS, causal=False)
+    outputs = {"live": _head(live, STEP, "live"), "file": _head(file, STRIDE * STEP, "file")}
+    return keras.Model(features, outputs, name="network")
+
+
+def _bounded(x: Any) -> Any:
+    return Bounded(-_LIMIT, _LIMIT)(x)
+
+
+def _rectified(x: Any) -> Any:
+    return Bounded(0, _LIMIT)(x)
+
+
+def _sum(x: Any, other: Any) -> Any:
+    return _bounded(layers.Add()([x, other]))
+
+
+def _with_branch(x: Any, hidden: Any) -> Any:
+    return _sum(x, _bounded(TimeConv(x.shape[-1], gain=_BRANCH_GAIN)(hidden)))
 
 
 def _blocks(x: Any, dilations: Sequence[int], *, causal: bool) -> Any:
-    x = residual(x, dilations[0], causal=causal)
-    for dilation in dilations[1:]:
-        others = KeyMix()(layers.ReLU()(TimeConv(len(RELATED_KEYS))(x)))
-        x = x + TimeConv(x.shape[-1], gain=0.3)(others)
-        x = residual(x, dilation, causal=causal)
+    """Residual blocks along time, with one across the keys between each two."""
+    for number, dilation in enumerate(dilations):
+        if number:
+            told = _rectified(TimeConv(len(RELATED_KEYS) + POOLED)(x))
+            x = _with_branch(x, _bounded(KeyMix(RELATED_KEYS, POOLED)(told)))
+        x = _with_branch(x, _rectified(TimeConv(x.shape[-1], taps=3, dilation=dilation, causal=causal)(x)))
     return x
 
 
 def _head(x: Any, frames: int, stage: str) -> Any:
-    x = TimeConv(len(targets.CHANNELS) * frames, gain=0.1, name=f"{stage}_head")(layers.ReLU()(x))
-    return Frames(len(targets.CHANNELS))(x) + _FIRST_OUTPUTS
+    x = TimeConv(len(targets.CHANNELS) * frames, gain=0.1, name=f"{stage}_head")(x)
+    return Frames(len(targets.CHANNELS))(x + np.tile(_FIRST_OUTPUTS, frames))
 
 
 def _stages(network: keras.Model, frames: int) -> tuple[Any, dict[str, Any], Any, Any]:
@@ -133,10 +178,11 @@ def _each_frame(steps: Any) -> Any:
 
 
 def for_training(network: keras.Model) -> keras.Model:
-    """Waveform to each stage's logits, with the level as a fourth value."""
+    """Waveform to the logits of the live stage, those of the file stage, and the level, side by side."""
     waveform, logits, level, spectrum = _stages(network, STRIDE * STEP)
-    level = level + ops.zeros_like(spectrum)
-    return keras.Model(waveform, {stage: layers.Concatenate(name=stage)([x, level]) for stage, x in logits.items()})
+    return keras.Model(
+        waveform, layers.Concatenate()([logits["live"], logits["file"], level + ops.zeros_like(spectrum)])
+    )
 
 
 def from_waveform(network: keras.Model, stage: str) -> keras.Model:
@@ -148,6 +194,8 @@ def from_waveform(network: keras.Model, stage: str) -> keras.Model:
         "onset": ops.sigmoid(logits[stage][:, :, :, ONSET]),
         "sounding": ops.sigmoid(logits[stage][:, :, :, SOUNDING]),
         "velocity": logits[stage][:, :, :, VELOCITY],
+        "held": ops.sigmoid(logits[stage][:, :, :, HELD]),
+        "pedal": ops.sigmoid(ops.mean(logits[stage][:, :, :, PEDAL], axis=-1)),
         "level": level[:, :, 0, 0],
         "spectrum": spectrum[:, :, :, 0],
     }

@@ -11,21 +11,24 @@ import numpy as np
 from numpy.random import Generator
 
 from piano_notes.keyboard.composing import Row, made_up_music
-from piano_notes.note_arrays import END, KEY, START, TIMES, VELOCITY, playable
+from piano_notes.note_arrays import COLUMNS, END, KEY, RELEASE, START, TIMES, VELOCITY, Playing, playable
 from shared.data.augment import Range, log_uniform, pick
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE
 
-_PERFORMANCE_SHARE = 0.27
-_LONE_CHORD_SHARE = 0.26  # the rest is made-up music
+_PERFORMANCE_SHARE = 0.5
+_LONE_CHORD_SHARE = 0.2  # the rest is made-up music
 _VELOCITIES = (15, 125)
 
 
 @dataclass(frozen=True)
 class Excerpts:
-    speed: Range = (0.9, 2.8)
-    transposition_spread: float = 7
-    mean_velocity: Range = (45, 85)
-    velocity_spread: float = 3
+    speed: Range = (0.75, 1.6)
+    transposition_spread: float = 4
+    mean_velocity: Range = (36, 85)
+    velocity_spread: Range = (2, 7)
+    timing_spread: Range = (0.001, 0.014)
+    articulation: Range = (0.7, 1.2)  # a factor on how long keys are held
+    unpedalled_share: float = 0.12
     earliest_start: float = -1
 
 
@@ -52,27 +55,31 @@ EXCERPTS = Excerpts()
 LONE_CHORDS = LoneChords()
 
 
-def random_notes(rng: Generator, performances: Sequence[np.ndarray], seconds: float) -> np.ndarray:
+def random_music(rng: Generator, performances: Sequence[Playing], seconds: float) -> Playing:
     """About ``seconds`` of one of the ``performances``, of made-up music, or of chords on their own."""
     kind = rng.random()
     if kind < _PERFORMANCE_SHARE and performances:
-        notes = _excerpt(rng, pick(rng, performances), seconds)
+        notes, pedal = _excerpt(rng, pick(rng, performances), seconds)
     elif kind < 1 - _LONE_CHORD_SHARE:
-        notes = made_up_music(rng, seconds)
+        notes, pedal = made_up_music(rng, seconds)
     else:
-        notes = np.array(list(_lone_chords(rng, seconds)))
+        notes, pedal = Playing.of(np.reshape(list(_lone_chords(rng, seconds)), (-1, len(COLUMNS))))
     notes[:, VELOCITY] = notes[:, VELOCITY].clip(*_VELOCITIES)
-    return playable(notes)
+    return Playing(playable(notes), pedal)
 
 
-def _excerpt(rng: Generator, performance: np.ndarray, seconds: float) -> np.ndarray:
-    notes = performance.copy()
-    notes[:, TIMES] /= log_uniform(rng, *EXCERPTS.speed)
-    notes[:, TIMES] -= rng.uniform(0, max(0, notes[-1, START] - seconds))
+def _excerpt(rng: Generator, performance: Playing, seconds: float) -> Playing:
+    speed = log_uniform(rng, *EXCERPTS.speed)
+    start = rng.uniform(0, max(0, performance.notes[-1, START] - seconds * speed))
+    excerpt = performance.during(start, start + seconds * speed)
+    notes, pedal = excerpt.retimed(lambda times: (times - start) / speed)
+    notes = notes[notes[:, START] > EXCERPTS.earliest_start]
+    notes[:, END] = notes[:, START] + (notes[:, RELEASE] - notes[:, START]) * rng.uniform(*EXCERPTS.articulation)
+    notes[:, TIMES] += rng.normal(0, rng.uniform(*EXCERPTS.timing_spread), (len(notes), 1))
     notes[:, KEY] += round(rng.normal(0, EXCERPTS.transposition_spread))
-    louder_by = rng.uniform(*EXCERPTS.mean_velocity) - performance[:, VELOCITY].mean()
-    notes[:, VELOCITY] += louder_by + rng.normal(0, EXCERPTS.velocity_spread, len(notes))
-    return notes[(notes[:, END] > 0) & (notes[:, START] > EXCERPTS.earliest_start) & (notes[:, START] < seconds)]
+    louder_by = rng.uniform(*EXCERPTS.mean_velocity) - performance.notes[:, VELOCITY].mean()
+    notes[:, VELOCITY] += louder_by + rng.normal(0, rng.uniform(*EXCERPTS.velocity_spread), len(notes))
+    return Playing.of(notes, None if rng.random() < EXCERPTS.unpedalled_share else pedal)
 
 
 def _lone_chords(rng: Generator, seconds: float) -> Iterator[Row]:

@@ -18,8 +18,8 @@ from piano_notes.frames import RATE
 from piano_notes.inference import recognize
 from piano_notes.keyboard import examples, music, sampler
 from piano_notes.keyboard.voicing import Voicing
-from piano_notes.notation.midi_reader import SHORTEST, read_midi
-from piano_notes.note_arrays import END, KEY, START, TIMES, as_array, playable
+from piano_notes.notation.midi_reader import SHORTEST, read_playing
+from piano_notes.note_arrays import KEY, START, Playing, as_array, playable
 from shared import audio, files
 from shared.audio import folders
 from shared.cli import tables
@@ -61,7 +61,11 @@ EXCERPTS = Excerpts()
 
 class Performance(NamedTuple):
     sound: np.ndarray  # (samples,)
-    notes: np.ndarray  # (notes, 4)
+    playing: Playing
+
+    @property
+    def notes(self) -> np.ndarray:
+        return self.playing.notes
 
 
 class OwnPiano(NamedTuple):
@@ -118,11 +122,12 @@ def _read_note(path: Path) -> Sample:
 def _test_music(rng: Generator, piano: sampler.Piano, keys: list[int]) -> Iterator[Performance]:
     earliest, latest = TEST_MUSIC.starts
     for _ in range(TEST_MUSIC.tries):
-        notes = music.random_notes(rng, [], TEST_MUSIC.seconds)
+        notes = music.random_music(rng, [], TEST_MUSIC.seconds).notes
         notes = notes[(notes[:, START] > earliest) & (notes[:, START] < latest)]
         notes = notes[np.abs(notes[:, KEY, None] - keys).min(axis=1) <= TEST_MUSIC.reach]
         if len(notes):
-            yield Performance(*piano.play(rng, notes, TEST_MUSIC.seconds * RATE, Voicing()))
+            sound, notes = piano.play(rng, notes, TEST_MUSIC.seconds * RATE, Voicing())
+            yield Performance(sound, Playing.of(notes))
 
 
 def _from_pairs(folder: Path, rng: Generator) -> OwnPiano:
@@ -154,19 +159,20 @@ def _split(found: list[pairs.Pair], rng: Generator) -> tuple[list[pairs.Pair], l
 
 
 def _cut_in_two(performance: Performance) -> tuple[Performance, Performance]:
-    sound, notes = performance
+    sound, (notes, pedal) = performance
     cut = notes[len(notes) * (_PARTS - 1) // _PARTS, START] - _BEFORE_THE_TEST
     is_early = notes[:, START] < cut
-    late_notes = notes[~is_early]
-    late_notes[:, TIMES] -= cut
-    return Performance(sound[: int(cut * RATE)], notes[is_early]), Performance(sound[int(cut * RATE) :], late_notes)
+    early = Playing(notes[is_early], pedal)
+    late = Playing(notes[~is_early], pedal).retimed(lambda times: times - cut)
+    return Performance(sound[: int(cut * RATE)], early), Performance(sound[int(cut * RATE) :], late)
 
 
 def _read_pair(pair: pairs.Pair) -> Performance:
     """As 16-bit samples, which take 115 MB an hour, with the MIDI's notes moved to where they sound."""
     sound = audio.load(pair.audio, rate=RATE)
     seconds = len(sound) / RATE
-    played = read_midi(pair.midi)
+    playing = read_playing(pair.midi)
+    played = playing.notes
     if not len(played):
         raise InputError(f"{pair.midi}: has no notes")
     heard = as_array(recognize(sound, sample_rate=RATE).notes)
@@ -175,23 +181,21 @@ def _read_pair(pair: pairs.Pair) -> Performance:
         raise InputError(f"{pair.midi}: does not match {pair.audio.name} throughout, at any offset")
     print(f"{tables.printable(str(pair.audio))}: corrected {clock}", file=sys.stderr)
     sound *= np.iinfo(np.int16).max / np.abs(sound).max()
-    return Performance(sound.astype(np.int16), clock.within(played, seconds))
+    return Performance(sound.astype(np.int16), playing.retimed(clock.in_recording).during(0, seconds))
 
 
 def _excerpt(rng: Generator, performances: Sequence[Performance]) -> examples.Take:
-    sound, notes = augment.pick(rng, performances, np.array([len(each.notes) for each in performances]))
+    sound, playing = augment.pick(rng, performances, np.array([len(each.notes) for each in performances]))
     shift = int(rng.integers(-EXCERPTS.widest_transposition, EXCERPTS.widest_transposition + 1))
     if rng.random() >= EXCERPTS.transposed_share:
         shift = 0
-    start = rng.choice(notes[:, START]) - rng.uniform(*EXCERPTS.lead)
+    start = rng.choice(playing.notes[:, START]) - rng.uniform(*EXCERPTS.lead)
     start = max(0.0, min(start, len(sound) / RATE - EXCERPTS.least_seconds))
     part = sound[int(start * RATE) :][: 2 * examples.LENGTH].astype(np.float32)
     part = augment.transpose(part, shift, length=examples.LENGTH)
 
-    notes = notes.copy()
-    notes[:, TIMES] = (notes[:, TIMES] - start) / augment.speed(shift)
+    notes, pedal = playing.retimed(lambda times: (times - start) / augment.speed(shift)).during(0, len(part) / RATE)
     notes[:, KEY] += shift
-    notes = notes[(notes[:, END] > 0) & (notes[:, START] < len(part) / RATE)]
     part = np.pad(part, (0, examples.LENGTH - len(part)))
     part = acoustics.equalise(rng, part, rate=RATE, depth=rng.uniform(*EXCERPTS.equaliser_depth))
-    return examples.recorded(rng, part, playable(notes, gap=SHORTEST), noise.Sources())
+    return examples.recorded(rng, part, Playing(playable(notes, gap=SHORTEST), pedal), noise.Sources())

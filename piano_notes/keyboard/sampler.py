@@ -8,9 +8,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
+from piano_notes.keyboard.pedal import Dampers
 from piano_notes.keyboard.stretch import stretch_curve
 from piano_notes.keyboard.voicing import Voicing
-from piano_notes.note_arrays import END, KEY, START, VELOCITY
+from piano_notes.note_arrays import END, KEY, RELEASE, START, VELOCITY
 from piano_notes.notes import MAX_VELOCITY
 from shared.data.augment import Range, add, gain, transpose
 from shared.data.corpus import Sample
@@ -24,7 +25,7 @@ class Action:
     """What every piano's hammers and dampers do. The numbers are rough physics. Times are in seconds."""
 
     attack_at: float = 0.005  # into a sample
-    restrike_fade: float = 0.04  # a hammer stops a ringing string much faster than a damper does
+    last_fade: float = 0.04
     damper_delay: float = 0.02
     keys_per_halving: float = 40  # of a damper's time constant
     first_undamped_key: int = 90
@@ -36,7 +37,8 @@ class Action:
     thump_seconds: float = 0.05
     thump_decay: float = 90  # per second
     thump_amplitude: float = 0.1
-    return_thump: Range = (0, 0.4)  # as the key comes back up, beside the first
+    touch_thump: Range = (0, 0.4)  # as the finger meets the key, beside the hammer's,
+    touch_lead: Range = (0.01, 0.05)  # which comes so much later
     second_string: float = 0.6  # its amplitude, where the unison is off
 
 
@@ -48,6 +50,7 @@ class Irregularity:
     top_key_semitones: float = 0.5  # it is often far sharp, with no key above to be taken for
     decibels: float = 2
     echo: Range = (-0.6, 0.6)  # which gives a key's partials a balance of their own
+    more_echoes: int = 2  # from other parts of the soundboard, each half as strong
     shortest_echo: int = 3  # samples
     longest_echo: float = 1 / 150  # seconds
     # A sample that is so far off in key or in velocity counts as much as the random part of the choice.
@@ -57,6 +60,7 @@ class Irregularity:
 
 ACTION = Action()
 IRREGULARITY = Irregularity()
+_NO_PEDAL = Dampers()
 
 
 class Piano:
@@ -67,19 +71,22 @@ class Piano:
         self.rate = rate
         self._keys = np.array([sample.midi for sample in samples])
         self._velocities = np.array([LAYER_VELOCITY.get(sample.dynamic, LAYER_VELOCITY["mf"]) for sample in samples])
-        self._fade = np.linspace(1, 0, int(ACTION.restrike_fade * rate), dtype=np.float32)
         self._thump = ACTION.thump_amplitude * self._decay(int(ACTION.thump_seconds * rate), ACTION.thump_decay)
 
-    def play(self, rng: Generator, notes: np.ndarray, length: int, voicing: Voicing) -> tuple[np.ndarray, np.ndarray]:
+    def play(
+        self, rng: Generator, notes: np.ndarray, length: int, voicing: Voicing, dampers: Dampers = _NO_PEDAL
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The dry sound, shape (length,), and the notes with each ending no later than its sample."""
         sound = np.zeros(length, np.float32)
         heard = notes.copy()
         for key in np.unique(notes[notes[:, START] < length / self.rate, KEY]):
             rows = np.flatnonzero(notes[:, KEY] == key)
-            heard[rows, END] = self._play_key(rng, sound, notes[rows], voicing)
+            heard[rows, END] = self._play_key(rng, sound, notes[rows, :RELEASE], voicing, dampers)
         return sound, heard
 
-    def _play_key(self, rng: Generator, sound: np.ndarray, notes: np.ndarray, voicing: Voicing) -> np.ndarray:
+    def _play_key(
+        self, rng: Generator, sound: np.ndarray, notes: np.ndarray, voicing: Voicing, dampers: Dampers
+    ) -> np.ndarray:
         """Add one key's notes to the sound. Returns when each ends."""
         key = notes[0, KEY]
         roughness = voicing.irregularity
@@ -90,31 +97,45 @@ class Piano:
         decibels = voicing.tilt * (key - MIDDLE_C) / OCTAVE + rng.normal(0, IRREGULARITY.decibels * roughness)
         damping = _damping(key, voicing)
         held = notes[:, END] - notes[:, START]
-        until_restruck = np.append(np.diff(notes[:, START]), np.inf) + ACTION.restrike_fade
-        seconds = np.minimum(held + ACTION.time_constants_kept * damping, until_restruck)
+        until_restruck = np.append(np.diff(notes[:, START]), np.inf) + voicing.restrike
+        until_damped = dampers.done(notes[:, END], ACTION.time_constants_kept * damping) - notes[:, START]
+        seconds = np.minimum(until_damped, until_restruck)
+        fades = np.where(until_restruck < until_damped, voicing.restrike, ACTION.last_fade)
 
         chosen = self._choose_samples(rng, notes, voicing)
-        echo = rng.uniform(*IRREGULARITY.echo) * roughness
-        delay = int(rng.integers(IRREGULARITY.shortest_echo, int(IRREGULARITY.longest_echo * self.rate)))
+        echoes = [self._echo(rng, roughness)]
+        echoes += [self._echo(rng, roughness / 2) for _ in range(IRREGULARITY.more_echoes) if roughness]
         strings = {}
         for index in np.unique(chosen):
             string = self._string(index, pitch, int(seconds[chosen == index].max() * self.rate), voicing)
-            add(string, echo * string, delay)
+            for echo, delay in echoes:
+                add(string, echo * string, delay)
             strings[index] = string * self._decay(len(string), voicing.decay)
 
-        for (start, _, _, velocity), index, hold, lasts in zip(notes, chosen, held, seconds, strict=True):
+        for (start, end, _, velocity), index, lasts, fade in zip(notes.tolist(), chosen, seconds, fades, strict=True):
             note = strings[index][: max(1, int(lasts * self.rate))].copy()
             note = self._dulled(note, key, softer_by=self._velocities[index] - velocity)
-            damped_from = int((hold + ACTION.damper_delay) * self.rate)
-            note[damped_from:] *= self._decay(len(note[damped_from:]), 1 / damping)
-            note[-len(self._fade) :] *= self._fade[-len(note) :]
-            if voicing.thump:
-                thump = np.cumsum(rng.standard_normal(len(self._thump), np.float32)) * self._thump * voicing.thump
-                add(note, thump, int(ACTION.attack_at * self.rate))
-                add(note, thump * rng.uniform(*ACTION.return_thump), damped_from)
+            damped = note[int((end - start + ACTION.damper_delay) * self.rate) :]
+            contact = dampers.contact(end, end + np.arange(len(damped)) / self.rate)
+            damped *= np.exp((-contact / damping).astype(np.float32))
+            fading = np.linspace(1, 0, int(fade * self.rate), dtype=np.float32)
+            note[-len(fading) :] *= fading[-len(note) :]
             loudness = gain(decibels + voicing.dynamics * np.log10(velocity / MAX_VELOCITY))
             add(sound, note * loudness, int((start - ACTION.attack_at) * self.rate))
+            if voicing.thump:
+                self._add_thumps(rng, sound, start, voicing.thump * loudness)
         return notes[:, START] + np.minimum(held, [len(strings[index]) / self.rate for index in chosen])
+
+    def _echo(self, rng: Generator, roughness: float) -> tuple[float, int]:
+        """Its amplitude, and its delay in samples."""
+        amplitude = rng.uniform(*IRREGULARITY.echo) * roughness
+        return amplitude, int(rng.integers(IRREGULARITY.shortest_echo, int(IRREGULARITY.longest_echo * self.rate)))
+
+    def _add_thumps(self, rng: Generator, sound: np.ndarray, start: float, loudness: float) -> None:
+        thump = np.cumsum(rng.standard_normal(len(self._thump), np.float32)) * self._thump * loudness
+        touched = start - rng.uniform(*ACTION.touch_lead)
+        add(sound, thump, int(start * self.rate))
+        add(sound, thump * rng.uniform(*ACTION.touch_thump), int(touched * self.rate))
 
     def _choose_samples(self, rng: Generator, notes: np.ndarray, voicing: Voicing) -> np.ndarray:
         """For each of one key's notes, the number of a sample that is near it in key and in velocity."""

@@ -1,4 +1,4 @@
-"""Pianos made up from the physics of strings. Six recorded pianos are too few to show what all pianos share.
+"""Pianos made up from the physics of strings. Seven recorded pianos are too few to show what all pianos share.
 
 The numbers are rough physics, in ranges that are wide enough for anything from a spinet to a concert grand.
 """
@@ -91,19 +91,8 @@ class Hammers:
     keys_per_halving: float = 24  # of that
 
 
-@dataclass(frozen=True)
-class Sympathy:
-    keys: range = range(33, 100)
-    mistuning: float = 0.03  # semitones
-    partials: tuple[float, ...] = (1, 2.002, 3.006)
-    least_decay: float = 2  # per second
-    decay_hertz: float = 500  # at which it is 1 more
-    seconds: float = 1.5
-
-
 STRINGS = Strings()
 HAMMERS = Hammers()
-SYMPATHY = Sympathy()
 
 
 def made_up_piano(rng: Generator, *, rate: int) -> Piano:
@@ -165,13 +154,3 @@ def _add_attack(rng: Generator, sound: np.ndarray, design: Design, key: int, rat
     add(sound, knock * level, 0)
     rise = int(rate * HAMMERS.rise_seconds * 2 ** ((MIDDLE_C - key) / HAMMERS.keys_per_halving))
     sound[:rise] *= np.linspace(0, 1, rise)
-
-
-def sympathy(rng: Generator, tuning: float, *, rate: int) -> np.ndarray:
-    """How the other strings answer an impulse when the dampers are up, with an energy of 1. ``tuning`` is semitones."""
-    pitches = np.array(SYMPATHY.keys) + tuning + rng.normal(0, SYMPATHY.mistuning, len(SYMPATHY.keys))
-    hertz = np.outer(frequency(pitches), SYMPATHY.partials).ravel()
-    weights = np.where(hertz < rate / 2, rng.standard_normal(len(hertz)), 0)
-    decay = SYMPATHY.least_decay + hertz / SYMPATHY.decay_hertz
-    sound = ringing(hertz, decay, weights, int(SYMPATHY.seconds * rate), rate)
-    return sound / np.linalg.norm(sound)

@@ -18,6 +18,7 @@ class Voicing:
     unison: float = 0.0  # semitones between the strings of one key
     decay: float = 0.0  # extra decay, 1/s
     damping: float = 0.05  # time constant of a damper at middle C, s
+    restrike: float = 0.04  # s, over which a ringing string gives way to its next strike
     dynamics: float = 36.0  # dB per decade of velocity
     tilt: float = 0.0  # dB per octave
     thump: float = 0.0  # action noise, relative to the note
@@ -27,18 +28,19 @@ class Voicing:
 class Voicings:
     """Guesses at how pianos vary, in the units of `Voicing`. A normal spread is its mean and standard deviation."""
 
-    off_pitch_share: float = 0.35
+    off_pitch_share: float = 0.25
     off_pitch: Range = (-0.37, 0.28)
     normal_tuning: tuple[float, float] = (0.02, 0.05)
-    stretch: Range = (-0.12, 0.1)
-    normal_size: tuple[float, float] = (0, 2)
-    bad_unison_share: float = 0.15
-    unison: Range = (0.01, 0.1)
+    stretch: Range = (-0.12, 0.16)
+    normal_size: tuple[float, float] = (0, 2.5)
+    bad_unison_share: float = 0.22
+    unison: Range = (0.005, 0.12)
     decay: Range = (-0.25, 0.7)
     good_dampers_share: float = 0.85
     good_damping: Range = (0.02, 0.12)
     worn_damping: Range = (0.02, 0.22)
-    dynamics: Range = (26, 44)
+    restrike: Range = (0.02, 0.5)
+    dynamics: Range = (28, 48)
     normal_tilt: tuple[float, float] = (-0.3, 1.0)
     noisy_action_share: float = 0.4
     thump: Range = (0.01, 0.25)
@@ -55,9 +57,10 @@ def random_voicing(rng: Generator) -> Voicing:
         stretch=rng.uniform(*VOICINGS.stretch),
         size=rng.normal(*VOICINGS.normal_size),
         irregularity=rng.random(),
-        unison=_or_zero(rng, rng.uniform(*VOICINGS.unison), VOICINGS.bad_unison_share),
+        unison=_or_zero(rng, log_uniform(rng, *VOICINGS.unison), VOICINGS.bad_unison_share),
         decay=rng.uniform(*VOICINGS.decay),
         damping=_damping(rng),
+        restrike=log_uniform(rng, *VOICINGS.restrike),
         dynamics=rng.uniform(*VOICINGS.dynamics),
         tilt=rng.normal(*VOICINGS.normal_tilt),
         thump=_or_zero(rng, log_uniform(rng, *VOICINGS.thump), VOICINGS.noisy_action_share),

@@ -47,3 +47,4 @@ BY_NOTE = {
     "ending": len(Ending),
     "fifths": len(FIFTHS),
 }
+OUTPUTS = {"by_strike": BY_STRIKE, "by_note": BY_NOTE}

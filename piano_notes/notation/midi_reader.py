@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from piano_notes.notation import midi_events
-from piano_notes.note_arrays import COLUMNS, END, START, playable
+from piano_notes.note_arrays import END, RELEASE, START, Playing, playable
 from piano_notes.notes import Note, Pedal
 from shared.errors import InputError
 
 SHORTEST = 0.001  # seconds: of a note, and between two strikes of a key
-_RELEASE = len(COLUMNS)  # a further column
 _PEDAL_DOWN = 64  # a controller's value
 # Controllers.
 _SUSTAIN = 64
@@ -34,11 +33,17 @@ def read_midi(path: Path) -> np.ndarray:
 
     Each lasts until its key and its channel's sustain pedal are both up, or until the key is struck again.
     """
+    return read_playing(path).notes[:, :RELEASE]
+
+
+def read_playing(path: Path) -> Playing:
+    """Those notes with their releases, and the pedal."""
     try:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read as MIDI ({error.strerror})") from error
-    return _played(content, str(path)).sounded()[:, :_RELEASE]
+    keyboard = _played(content, str(path))
+    return Playing(keyboard.sounded(), keyboard.pedalled())
 
 
 def performance(content: bytes, name: str) -> Performance:
@@ -49,8 +54,7 @@ def performance(content: bytes, name: str) -> Performance:
         for start, end, key, velocity, release in keyboard.sounded().round(3).tolist()
     ]
     notes.sort(key=lambda note: (note.start, note.midi))
-    times = np.minimum(np.reshape(keyboard.presses, (-1, 2)), keyboard.now).round(3).tolist()
-    pedal = [Pedal(start, end) for start, end in times if end > start]
+    pedal = [Pedal(start, end) for start, end in keyboard.pedalled().round(3).tolist() if end > start]
     return Performance(tuple(notes), tuple(pedal), round(keyboard.now, 3))
 
 
@@ -75,11 +79,15 @@ class _Keyboard:
 
     def sounded(self) -> np.ndarray:
         """The notes so far, each with its release."""
-        notes = np.reshape(self.notes, (-1, _RELEASE + 1))
+        notes = np.reshape(self.notes, (-1, RELEASE + 1))
         notes[:, END] = np.maximum(np.minimum(notes[:, END], self.now), notes[:, START] + SHORTEST)
         notes = playable(notes, gap=SHORTEST)
-        notes[:, _RELEASE] = np.minimum(np.maximum(notes[:, _RELEASE], notes[:, START] + SHORTEST), notes[:, END])
+        notes[:, RELEASE] = np.minimum(np.maximum(notes[:, RELEASE], notes[:, START] + SHORTEST), notes[:, END])
         return notes
+
+    def pedalled(self) -> np.ndarray:
+        """The start and end of each press so far."""
+        return np.minimum(np.reshape(self.presses, (-1, 2)), self.now)
 
     def follow(self, event: midi_events.Event) -> None:
         now, kind, channel, data, _, _ = event
@@ -96,7 +104,7 @@ class _Keyboard:
         elif was_pedalled and not self._pedals:
             self.presses[-1][END] = now
         for place in [place for place in self._held if not self._fingers[place]]:
-            self._held.pop(place)[_RELEASE] = now
+            self._held.pop(place)[RELEASE] = now
         if kind == midi_events.CONTROL_CHANGE or channel not in self._pedals:
             for place in [place for place in self._sounding if place not in self._held]:
                 if place[0] not in self._pedals:

@@ -96,7 +96,9 @@ def estimate(reading: Reading, hints: Hints, search: bars.Search = bars.SEARCH) 
     usual = np.log(reading.beat_seconds)
     local = np.exp(chances["tempo"][written]) @ LOG_BEAT_SECONDS
     middle = np.median(local)
-    local = middle.clip(usual - _TEMPO_DOUBT, usual + _TEMPO_DOUBT) + (local - middle).clip(-_TEMPO_LEEWAY, _TEMPO_LEEWAY)
+    local = middle.clip(usual - _TEMPO_DOUBT, usual + _TEMPO_DOUBT) + (local - middle).clip(
+        -_TEMPO_LEEWAY, _TEMPO_LEEWAY
+    )
     local = local.astype(np.float32)
     strikes = bars.Strikes(times, local, *(chances[name][written] for name in ("beat", "offset", "step")))
     strike_places = bars.follow(strikes, reading.metre, swing=swing, upbeat=hints.upbeat_ticks, search=search)

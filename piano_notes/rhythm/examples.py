@@ -49,6 +49,8 @@ _LOG_BEAT_SECONDS = -0.75
 _PER_LOG_STRIKES = 0.3
 _PER_LOG_QUARTERS = 0.55
 _CHOICES = Choices()
+_INPUTS = ("strikes", "notes", "strike")
+Pair = tuple[dict[str, np.ndarray], dict[str, np.ndarray]]  # inputs and targets
 
 
 class Source:
@@ -59,6 +61,19 @@ class Source:
         self._weights = {name: np.array([len(p.notes) for p in own]) ** 0.6 for name, own in self._pieces.items()}
         self._corpora = [*filter(self._pieces.get, library), COMPOSED]
         self._shares = np.array([SHARES[corpus] for corpus in self._corpora])
+
+    def chunk(self, rng: Generator, count: int) -> list[Pair]:
+        """Examples in 16 bits. A target has a column for each of its output's answers."""
+        pairs = []
+        for _ in range(count):
+            example = self.example(rng)
+            inputs = {name: example[name].astype(np.float16) for name in _INPUTS}
+            targets = {
+                output: np.column_stack([example[name] for name in classes]).astype(np.int16)
+                for output, classes in answers.OUTPUTS.items()
+            }
+            pairs.append((inputs, targets))
+        return pairs
 
     def example(self, rng: Generator) -> dict[str, np.ndarray]:
         """The network's inputs and targets by name, padded to `STRIKES` and `NOTES`."""

@@ -10,7 +10,8 @@ from tqdm import tqdm
 
 from piano_notes.rhythm import scores
 from piano_notes.rhythm.pieces import Piece
-from shared.data.index import Entry, read_index
+from shared.data import index
+from shared.data.index import Entry
 from shared.errors import InputError
 
 # Chopin's preludes 4, 14 and 15 and his op. 66 are among the benchmark's recordings.
@@ -22,10 +23,9 @@ Library = dict[str, list[list[Piece]]]  # by corpus, each score's pieces
 def read(data: Path, cache: Path, *, corpora: tuple[str, ...], most: int | None = None) -> Library:
     """The scores of those corpora, or the first ``most`` of each."""
     entries: dict[str, list[Entry]] = defaultdict(list)
-    for index in filter(Path.is_file, (data / "index.csv", data / "scores/index.csv")):
-        for entry in read_index(index):
-            if entry.kind == "score" and entry.corpus in corpora and not _HELD_OUT.search(entry.path):
-                entries[entry.corpus].append(entry)
+    for entry in index.scores(data):
+        if entry.corpus in corpora and not _HELD_OUT.search(entry.path):
+            entries[entry.corpus].append(entry)
     cached = joblib.Memory(cache, verbose=0).cache(_read, ignore=["path"])
     library = {}
     for corpus, own in entries.items():

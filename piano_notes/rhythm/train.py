@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,45 +11,40 @@ from numpy.random import Generator
 
 from piano_notes.notation import answers
 from piano_notes.rhythm import examples, library, model
-from shared.training import export, feeding, loop, runs
-from shared.training.backend import keras, ops, tf
+from shared.training import export, feeding, loop, quantizing, runs
+from shared.training.backend import keras, ops
 
-_INPUTS = ("strikes", "notes", "strike")
-_OUTPUTS = {"by_strike": answers.BY_STRIKE, "by_note": answers.BY_NOTE}
 _WEIGHTS = {"beat": 1.5, "metre": 0.5, "tempo": 0.3, "sharps": 0.3, "swing": 0.3, "ending": 0.5, "fifths": 0.5}  # or 1
 _VALIDATION_EVERY = 25  # scores
-_TRAINING, _VALIDATION = range(2)  # streams of random numbers
+_EXAMPLES_PER_CHUNK = 100
+_TRAINING, _VALIDATION, _ORDER = range(3)  # streams of random numbers
 
 
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
     epochs: int = 36
-    steps: int = 300  # in an epoch
-    batch: int = 16
-    validation_steps: int = 12
-    learning_rate: float = 3e-3
-    weight_decay: float = 0.05
+    examples: int = 4800  # in an epoch, each never seen before
+    repeats: int = 2
+    batch: int = 48
+    validation_examples: int = 480
+    learning_rate: float = 2.5e-3
+    weight_decay: float = 0.1
+    precision: str = "float32"
     scores: int | None = None  # of each corpus; all
 
 
-QUICK = {"epochs": 2, "steps": 2, "batch": 2, "validation_steps": 1, "scores": 2}
+QUICK = {"epochs": 2, "examples": 4, "repeats": 1, "batch": 2, "validation_examples": 2, "scores": 2}
 
 
-def dataset(source: examples.Source, steps: int, batch: int, seed: Sequence[int]) -> tf.data.Dataset:
-    """Batches of (inputs, targets), each by name. A target has a column for each of its output's answers."""
+def dataset(chunks: Sequence[list[examples.Pair]], repeats: int, batch: int, seed: Sequence[int]) -> feeding.Batches:
+    """Batches of (inputs, targets), each by name."""
 
-    def arrays(rng: Generator) -> list[np.ndarray]:
-        example = source.example(rng)
-        targets = [np.column_stack([example[name] for name in classes]) for classes in _OUTPUTS.values()]
-        return [*(example[name] for name in _INPUTS), *targets]
+    def stacked(_: Generator, chosen: list[examples.Pair]) -> Any:
+        return keras.tree.map_structure(lambda *arrays: np.stack(arrays), *chosen)
 
-    def named(*tensors: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        inputs = dict(zip(_INPUTS, tensors, strict=False))
-        return inputs, dict(zip(_OUTPUTS, tensors[len(_INPUTS) :], strict=True))
-
-    shapes = [array.shape for array in arrays(np.random.default_rng(0))]
-    return feeding.generated(arrays, shapes, steps * batch, seed).batch(batch, drop_remainder=True).map(named)
+    pairs = [pair for chunk in chunks for pair in chunk]
+    return feeding.batches(stacked, pairs, repeats=repeats, size=batch, seed=seed)
 
 
 def loss(classes: Mapping[str, int]) -> Callable[[Any, Any], Any]:
@@ -74,20 +70,31 @@ def train(data: Path, run: Path, settings: Settings, *, cache: Path) -> None:
         corpus: [score for number, score in enumerate(own) if number % _VALIDATION_EVERY != 1]
         for corpus, own in scores.items()
     }
-    source = examples.Source(learned)
-    validation = dataset(examples.Source(held_out), settings.validation_steps, settings.batch, (0, _VALIDATION))
+    renderer = partial(feeding.Renderer, chunk=_EXAMPLES_PER_CHUNK)
+    validation_examples = renderer(
+        examples.Source(held_out).chunk, count=settings.validation_examples, seed=(0, _VALIDATION)
+    ).chunks(0)
+    validation = dataset(validation_examples, 1, settings.batch, (0, _ORDER))
+    training = renderer(
+        examples.Source(learned).chunk, count=settings.examples, seed=(settings.seed, _TRAINING), epochs=settings.epochs
+    )
 
-    def epoch_data(epoch: int) -> tf.data.Dataset:
-        return dataset(source, settings.steps, settings.batch, (settings.seed, _TRAINING, epoch))
+    def epoch_data(epoch: int) -> feeding.Batches:
+        return dataset(training.chunks(epoch), settings.repeats, settings.batch, (settings.seed, _ORDER, epoch))
 
     keras.utils.set_random_seed(settings.seed)
-    inputs, _ = validation.element_spec
+    inputs, _ = validation_examples[0][0]
+    build = partial(model.network, inputs["strikes"].shape[-1], inputs["notes"].shape[-1])
     with loop.devices(settings.batch):
-        network = model.network(inputs["strikes"].shape[-1], inputs["notes"].shape[-1])
-        optimizer = loop.muon(
-            settings.epochs * settings.steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay
-        )
-        network.compile(optimizer, {name: loss(classes) for name, classes in _OUTPUTS.items()}, jit_compile=True)
-        history = loop.fit(network, epoch_data, validation.cache(), run=run, epochs=settings.epochs)
-    exported = keras.Model(network.input, network.output, name=network.name)  # without the optimiser
-    export.finish(run, exported, {"model": "rhythm", "training": asdict(settings)}, history)
+        network = build(settings.precision)
+        steps = settings.epochs * (settings.examples * settings.repeats // settings.batch)
+        optimizer = loop.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay)
+        losses = {name: loss(classes) for name, classes in answers.OUTPUTS.items()}
+        network.compile(optimizer, losses, jit_compile=True)
+        history = loop.fit(network, epoch_data, validation, run=run, epochs=settings.epochs)
+    if not export.can_export(run):
+        return
+    exported = build()  # in float32, and without the optimiser
+    exported.set_weights(network.get_weights())
+    config = {"model": "rhythm", "training": asdict(settings)}
+    export.finish(run, exported, config, history, quantize=quantizing.dense_layers)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from piano_notes.thesis.experiments import EXPERIMENTS, LEARNING_RATES, PRECISIONS, QUICK, QUICK_CLIPS, Clips
+from piano_notes.thesis.experiments import EXPERIMENTS, LEARNING_RATES, QUICK, QUICK_CLIPS, Clips
 from shared.cli.options import add_data, at_least, data_folder
 from shared.training import options
 
@@ -32,9 +32,7 @@ def add_experiments(models: Any) -> None:
         parser.add_argument(
             "--optimizer", choices=LEARNING_RATES, default=experiment.optimizer, help="default: %(default)s"
         )
-        parser.add_argument(
-            "--precision", choices=PRECISIONS, default=experiment.precision, help="default: %(default)s"
-        )
+        options.add_precision(parser)
         parser.add_argument(
             "--time-shift",
             action=BooleanOptionalAction,

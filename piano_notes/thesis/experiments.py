@@ -40,7 +40,6 @@ class Experiment:
 
 LEARNING_RATES = {"adam": 1e-3, "sgd": 0.1}
 SGD_MOMENTUM = 0.9
-PRECISIONS = ("float32", "mixed_bfloat16")
 EXPERIMENTS = {
     experiment.name: experiment
     for experiment in (

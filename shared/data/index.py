@@ -26,6 +26,10 @@ class Entry:
     url: str
     sha256: str
 
+    @property
+    def is_midi(self) -> bool:
+        return self.path.lower().endswith((".mid", ".midi"))
+
 
 def read_index(path: Path) -> list[Entry]:
     """A row that would otherwise be passed over in silence is an error."""
@@ -38,6 +42,12 @@ def read_index(path: Path) -> list[Entry]:
             raise InputError(f"{path}, row {number}: {fault}")
         entries.append(entry)
     return entries
+
+
+def scores(data: Path) -> list[Entry]:
+    """Those of a data folder, which may list them in an index of their own."""
+    indexes = filter(Path.is_file, (data / "index.csv", data / "scores/index.csv"))
+    return [entry for index in indexes for entry in read_index(index) if entry.kind == "score"]
 
 
 def without(entries: list[Entry], corpora: Iterable[str]) -> list[Entry]:

@@ -9,6 +9,8 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # TensorFlow leaves oneDNN off on many CPUs. With it the convolutions here train 1.7 times as fast.
 # A batch of one is the exception: on AVX2 it takes a hundred times as long as a batch of two.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# On a GPU, JAX would otherwise round float32 products to 10 bits, which is too few for a spectrogram.
+os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
 
 
 @contextmanager
@@ -29,6 +31,7 @@ with _without_notices():
     import lazy_loader
     from keras import layers, ops
 
-tf = lazy_loader.load("tensorflow")  # so that the networks can also be built with KERAS_BACKEND=jax alone
+tf = lazy_loader.load("tensorflow")  # so that the networks can also be trained with KERAS_BACKEND=jax alone
+ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
 
-__all__ = ["keras", "layers", "ops", "tf"]
+__all__ = ["ON_TENSORFLOW", "keras", "layers", "ops", "tf"]

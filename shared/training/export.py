@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,21 @@ from matplotlib.figure import Figure
 from shared.files import write_json
 from shared.runtime import FORMAT_VERSION
 from shared.training import figures
-from shared.training.backend import keras, tf
+from shared.training.backend import ON_TENSORFLOW, keras, tf
 from shared.training.runs import History
 
 _OPSET = 17
 _LARGE_WEIGHT = 1_000_000  # values
 _SPARSE_FROM = 10_000  # values
 _SPARSE_BELOW = 0.1  # the share of them that are not 0
+Quantizer = Callable[[onnx.ModelProto], onnx.ModelProto]
+
+
+def can_export(run: Path) -> bool:
+    """Only TensorFlow can. Another backend leaves its checkpoint for that."""
+    if not ON_TENSORFLOW:
+        print(f"{run}: is trained. To export it, repeat the command without KERAS_BACKEND", file=sys.stderr)
+    return ON_TENSORFLOW
 
 
 def finish(
@@ -33,18 +42,19 @@ def finish(
     results: Mapping[str, Any] | None = None,
     pictures: Mapping[str, Figure] | None = None,
     class_names: Sequence[str] = (),
+    quantize: Quantizer | None = None,
 ) -> None:
     """`save` and `report`, with the loss curve among the pictures, and by default the last epoch's metrics."""
-    save(run, model, class_names=class_names)
+    save(run, model, class_names=class_names, quantize=quantize)
     pictures = {"loss": figures.training_curve(history, "loss"), **(pictures or {})}
     report(run, config, {"weights": model.count_params(), **(results or history[-1])}, pictures)
 
 
-def save(run: Path, model: keras.Model, *, class_names: Sequence[str] = ()) -> None:
-    """The model in its three forms."""
+def save(run: Path, model: keras.Model, *, class_names: Sequence[str] = (), quantize: Quantizer | None = None) -> None:
+    """The model in its three forms, of which ``quantize`` changes that for ONNX Runtime."""
     model.save(run / "model.keras")
     save_saved_model(model, run / "saved_model", class_names=class_names)
-    save_onnx(model, run / "model.onnx")
+    save_onnx(model, run / "model.onnx", quantize)
 
 
 def report(run: Path, config: dict[str, Any], results: dict[str, Any], pictures: Mapping[str, Figure]) -> None:
@@ -78,7 +88,7 @@ def save_saved_model(model: keras.Model, folder: Path, *, class_names: Sequence[
     archive.write_out(str(folder), verbose=False)
 
 
-def save_onnx(model: keras.Model, path: Path) -> None:
+def save_onnx(model: keras.Model, path: Path, quantize: Quantizer | None = None) -> None:
     """For ONNX Runtime, with any batch size and length that the model takes."""
     import tf2onnx  # not at the top, where it would load TensorFlow before `backend` has set it up
 
@@ -101,6 +111,7 @@ def save_onnx(model: keras.Model, path: Path) -> None:
     del graph.graph.input[input_count:]
     graph.graph.initializer.extend(onnx.numpy_helper.from_array(weight.numpy(), name) for name, weight in large.items())
     onnx.checker.check_model(graph)  # the converter only logs an operation that it does not know
+    graph = quantize(graph) if quantize else graph
     _make_sparse(graph.graph)
     onnx.save(graph, path)
 

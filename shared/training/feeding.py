@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import joblib
 import numpy as np
+from joblib.externals.loky import ProcessPoolExecutor
 from numpy.random import Generator
 
-from shared.training.backend import tf
+from shared.training import worker
+from shared.training.backend import ON_TENSORFLOW, keras, tf
 
 T = TypeVar("T")
-_ALL_CORES_BUT_ONE = -2  # as joblib counts; that one is left to the network
-_SHARED_FROM = "20K"  # bytes, from which an array reaches the workers as a shared file
+Batches: TypeAlias = "tf.data.Dataset | keras.utils.PyDataset"
+_MOST_WORKERS = 16  # each has its own copy of what it renders from
+_CORES_PER_KEPT_CORE = 6  # one in so many is left to the network
+_BATCH_THREADS = 3
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def generated(
@@ -24,25 +29,54 @@ def generated(
     seed: Sequence[int],
 ) -> tf.data.Dataset:
     """``count`` examples from ``make``, each a tuple of float32 arrays of those ``shapes``."""
-    return numbered(lambda rng, _: make(rng), shapes, count, seed)
-
-
-def numbered(
-    make: Callable[[Generator, int], Sequence[np.ndarray]],
-    shapes: Sequence[tuple[int, ...]],
-    count: int,
-    seed: Sequence[int],
-) -> tf.data.Dataset:
-    """As `generated`, where ``make`` is also given each example's position."""
 
     def arrays(position: int) -> Sequence[np.ndarray]:
-        return make(np.random.default_rng([*seed, int(position)]), int(position))
+        return make(np.random.default_rng([*seed, int(position)]))
 
     def example(position: tf.Tensor) -> tuple[tf.Tensor, ...]:
         tensors = tf.numpy_function(arrays, [position], [tf.float32] * len(shapes))
         return tuple(tf.ensure_shape(tensor, shape) for tensor, shape in zip(tensors, shapes, strict=True))
 
     return untuned(tf.data.Dataset.range(count).map(example))
+
+
+def batches(
+    make: Callable[[Generator, list[T]], Any], items: Sequence[T], *, repeats: int, size: int, seed: Sequence[int]
+) -> Batches:
+    """Each item ``repeats`` times in a random order. ``make`` turns ``size`` of them into nested arrays.
+
+    They come from tf.data where Keras runs on TensorFlow.
+    """
+    rng = np.random.default_rng(seed)
+    order = np.concatenate([rng.permutation(len(items)) for _ in range(repeats)])
+    rows = np.resize(order, (max(1, len(order) // size), size))
+
+    def batch(position: int) -> Any:
+        return make(np.random.default_rng([*seed, int(position)]), [items[row] for row in rows[position]])
+
+    if not ON_TENSORFLOW:
+        return _Numbered(batch, len(rows))
+    first = batch(0)
+    models = keras.tree.flatten(first)
+
+    def tensors(position: tf.Tensor) -> Any:
+        flat = tf.numpy_function(lambda at: keras.tree.flatten(batch(at)), [position], [x.dtype for x in models])
+        return keras.tree.pack_sequence_as(first, list(map(tf.ensure_shape, flat, (x.shape for x in models))))
+
+    return untuned(tf.data.Dataset.range(len(rows)).map(tensors))
+
+
+class _Numbered(keras.utils.PyDataset):
+    def __init__(self, batch: Callable[[int], Any], count: int) -> None:
+        super().__init__(workers=_BATCH_THREADS)
+        self._batch = batch
+        self._count = count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, position: int) -> Any:
+        return self._batch(position)
 
 
 def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
@@ -52,8 +86,8 @@ def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
     return dataset.with_options(options)
 
 
-class Prefetcher(Generic[T]):
-    """Renders what is too slow for `generated`, in other processes: the next epoch's while this one trains.
+class Renderer(Generic[T]):
+    """Renders what is too slow for `batches`, in other processes: the next epoch's while this one trains.
 
     Args:
         render: Makes a chunk of so many items.
@@ -64,23 +98,26 @@ class Prefetcher(Generic[T]):
     def __init__(
         self, render: Callable[[Generator, int], T], *, count: int, chunk: int, seed: Sequence[int], epochs: int = 1
     ) -> None:
-        self._render = render
         self._sizes = [min(chunk, count - start) for start in range(0, count, chunk)]
         self._seed = seed
         self._epochs = epochs
-        self._thread = ThreadPoolExecutor(1)
-        self._started: dict[int, Future[list[T]]] = {}
+        self._started: dict[int, list[Future[T]]] = {}
+        cores = joblib.cpu_count()
+        workers = min(cores - max(1, cores // _CORES_PER_KEPT_CORE), _MOST_WORKERS, len(self._sizes))
+        self._pool: Executor = ThreadPoolExecutor(1)
+        self._render = render
+        if workers > 1:
+            self._pool = ProcessPoolExecutor(workers, initializer=worker.keep, initargs=(render,), env=_ONE_THREAD)
+            self._render = worker.render
 
     def chunks(self, epoch: int) -> list[T]:
         for wanted in (epoch, epoch + 1):
             if wanted < self._epochs and wanted not in self._started:
-                self._started[wanted] = self._thread.submit(self._render_epoch, wanted)
-        return self._started.pop(epoch).result()
-
-    def _render_epoch(self, epoch: int) -> list[T]:
-        jobs = _ALL_CORES_BUT_ONE if len(self._sizes) > 1 else 1
-        calls = (
-            joblib.delayed(self._render)(np.random.default_rng([*self._seed, epoch, number]), size)
-            for number, size in enumerate(self._sizes)
-        )
-        return joblib.Parallel(jobs, max_nbytes=_SHARED_FROM)(calls)
+                self._started[wanted] = [
+                    self._pool.submit(self._render, np.random.default_rng([*self._seed, wanted, number]), size)
+                    for number, size in enumerate(self._sizes)
+                ]
+        chunks = [future.result() for future in self._started.pop(epoch)]
+        if epoch + 1 == self._epochs:
+            self._pool.shutdown()
+        return chunks

@@ -4,7 +4,32 @@ from collections.abc import Sequence
 from typing import Any
 
 from shared.training import stored  # noqa: F401 (registers the front end of stored runs)
-from shared.training.backend import keras, layers, ops, tf
+from shared.training.backend import ON_TENSORFLOW, keras, layers, ops, tf
+
+_BYTE_VALUES = 256
+
+
+@keras.saving.register_keras_serializable("tonesense")
+class Bounded(layers.Layer):
+    """Clip to a range. Training also rounds to 8 bits, as the export will, so that the network learns to bear it."""
+
+    def __init__(self, low: float, high: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.low = low
+        self.high = high
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "low": self.low, "high": self.high}
+
+    def compute_output_shape(self, shape: Any) -> Any:
+        return shape
+
+    def call(self, x: Any, training: bool = False) -> Any:
+        clipped = ops.clip(x, self.low, self.high)
+        if not training:
+            return clipped
+        step = (self.high - self.low) / _BYTE_VALUES
+        return clipped + ops.stop_gradient(ops.round(clipped / step) * step - clipped)
 
 
 @keras.saving.register_keras_serializable("tonesense")
@@ -133,7 +158,7 @@ def _convolve(
 ) -> Any:
     """``padding`` and ``stride`` are along time, ``margins`` along the keys."""
     zeros = [[0, 0], list(padding), list(margins), [0, 0]]
-    if not training and keras.backend.backend() == "tensorflow":
+    if not training and ON_TENSORFLOW:
         # ops.conv dilates by reshaping, which has a gradient on every CPU but exports as a slow graph.
         return tf.nn.conv2d(x, kernel, (stride, 1), zeros, dilations=dilation)
     if any(padding) or any(margins):

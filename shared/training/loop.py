@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from shared.files import replacing
-from shared.training import runs
-from shared.training.backend import keras, tf
+from shared.training import feeding, runs
+from shared.training.backend import ON_TENSORFLOW, keras, tf
 from shared.training.runs import History
 
 _WARM_UP_STEPS = 100
@@ -23,7 +23,7 @@ def devices(batch: int) -> AbstractContextManager[Any]:
 
     As many are used as divide the batch evenly, which Keras needs. Without GPUs, logical CPU devices take their place.
     """
-    strategy = _strategy(batch)
+    strategy = _strategy(batch) if ON_TENSORFLOW else None
     return strategy.scope() if strategy else nullcontext()
 
 
@@ -32,6 +32,17 @@ def _strategy(batch: int) -> Any:
     found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     count = max(count for count in range(1, len(found) + 1) if batch % count == 0)
     return tf.distribute.MirroredStrategy([device.name for device in found[:count]]) if count > 1 else None
+
+
+@contextmanager
+def computing_in(precision: str) -> Iterator[None]:
+    """Layers that are made within this have that dtype policy."""
+    earlier = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(precision)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(earlier)
 
 
 def schedule(steps: int, peak: float) -> keras.optimizers.schedules.LearningRateSchedule:
@@ -49,8 +60,8 @@ def muon(steps: int, *, learning_rate: float, weight_decay: float) -> keras.opti
 
 def fit(
     model: keras.Model,
-    epoch_data: Callable[[int], tf.data.Dataset],
-    validation: tf.data.Dataset,
+    epoch_data: Callable[[int], feeding.Batches],
+    validation: feeding.Batches,
     *,
     run: Path,
     epochs: int,
@@ -74,7 +85,7 @@ def fit(
     while len(history) < epochs and not (patience and _epochs_since_best_loss(history) >= patience):
         epoch = len(history)
         logs = model.fit(
-            epoch_data(epoch).prefetch(2),
+            epoch_data(epoch).prefetch(2) if ON_TENSORFLOW else epoch_data(epoch),
             validation_data=validation,
             initial_epoch=epoch,
             epochs=epoch + 1,

@@ -7,6 +7,8 @@ from typing import Any
 
 from shared.cli import options
 
+PRECISIONS = ("float32", "mixed_bfloat16")
+
 
 def add_common(parser: ArgumentParser, *, epochs: bool = True) -> None:
     """``--data``, ``--out``, ``--quick``, ``--seed`` and, for a network, ``--epochs``."""
@@ -18,6 +20,11 @@ def add_common(parser: ArgumentParser, *, epochs: bool = True) -> None:
     parser.add_argument("--seed", metavar="N", type=options.at_least(0), help="default: 0")
     if epochs:
         parser.add_argument("--epochs", metavar="N", type=options.at_least(1), help="default: as in the docs")
+
+
+def add_precision(parser: ArgumentParser) -> None:
+    help = "mixed_bfloat16 is faster on a GPU, and on a CPU that has it (default: %(default)s)"
+    parser.add_argument("--precision", choices=PRECISIONS, default=PRECISIONS[0], help=help)
 
 
 def add_sources(parser: ArgumentParser, *, own: str) -> None:
