@@ -69,9 +69,17 @@ def _simplified(graph: onnx.ModelProto) -> onnx.ModelProto:
 def _join_clips(graph: onnx.GraphProto) -> None:
     """The converter writes a clip as a minimum and a maximum, in which the quantizer does not know it."""
     makers = {node.output[0]: node for node in graph.node}
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+
+    def scalar(name: str, new_name: str) -> str:
+        graph.initializer.append(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(constants[name]).squeeze(), new_name))
+        return new_name
+
     for node in list(graph.node):
         before = makers.get(node.input[0]) if node.input else None
         if node.op_type == "Max" and before is not None and before.op_type == "Min":
-            (x, high), low = before.input, node.input[1]
+            x = before.input[0]
+            low = scalar(node.input[1], f"{node.name}/low")
+            high = scalar(before.input[1], f"{node.name}/high")
             node.CopyFrom(onnx.helper.make_node("Clip", [x, low, high], node.output, node.name))
             graph.node.remove(before)
