@@ -3,7 +3,7 @@
 from piano_notes.chords import Chord
 from piano_notes.harmony import Harmony
 from piano_notes.inference import recognize, recognize_all
-from piano_notes.live.listener import Event, Listener
+from piano_notes.live.listener import Event, Listener, PedalEvent
 from piano_notes.notes import Note, Pedal
 from piano_notes.practice.comparing import compare
 from piano_notes.practice.result import Comparison, Mistake
@@ -20,6 +20,7 @@ __all__ = [
     "Mistake",
     "Note",
     "Pedal",
+    "PedalEvent",
     "Transcription",
     "compare",
     "recognize",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from piano_notes import midi_take
+from piano_notes import midi_take, pedalling
 from piano_notes.clip_classes import CLIP_SECONDS, VELOCITY, class_keys
 from piano_notes.frames import AT_LEVEL, DECIBELS_PER_UNIT
 from piano_notes.notes import Note, Thresholds, decode
@@ -23,6 +23,7 @@ from shared.pitch import A4_HERTZ, KEYS
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 KEYBOARD = {"keyboard": ("rate", "hop", "context", "thresholds")}
+_BLOCK_FRAMES = 1024
 _TUNING_LOOKAHEAD = 20  # seconds
 _CODEC_PADDING = 0.1  # seconds, by which a clip may be too long
 _SILENT = 1e-6  # from its lowest sample to its highest
@@ -95,21 +96,30 @@ def transcribe(
     retuner = Retuner(network.rate, a4=a4, lookahead=_TUNING_LOOKAHEAD)
     spectrum = bytearray()
     onsets = bytearray()
+    thresholds = network.settings("thresholds", Thresholds)
+    foot = pedalling.Foot(thresholds)
+    moves: list[pedalling.Move] = []
 
     def frames() -> Iterator[dict[str, np.ndarray]]:
-        for block in network.frames(retuner.over(samples)):
+        for block in network.frames(retuner.over(samples), block_frames=_BLOCK_FRAMES):
             decibels = DECIBELS_PER_UNIT * (block["spectrum"] - AT_LEVEL) + block["level"][:, None]
             spectrum.extend((FULL_SCALE + decibels).clip(0, np.iinfo(np.uint8).max).astype(np.uint8).tobytes())
             onsets.extend(np.rint(ONSET_SCALE * np.sqrt(block["onset"].clip(0))).astype(np.uint8).tobytes())
+            if network.gives("pedal"):
+                moves.extend(foot.push(block["pedal"]))
             yield block
 
-    thresholds = network.settings("thresholds", Thresholds)
     blocks = frames()
     first = next(blocks, None)  # which is all of a short recording
     if first:
         thresholds = thresholds.for_clip(len(first["onset"]) / network.frame_rate, float(first["onset"].max()))
         blocks = chain([first], blocks)
     notes = decode(blocks, frame_rate=network.frame_rate, thresholds=thresholds, clock=retuner.seconds)
+    pedal = None
+    if network.gives("pedal"):
+        move_frames = np.array([move.frame for move in moves + foot.finish()])
+        pedal = pedalling.presses(retuner.seconds(move_frames / network.frame_rate).tolist()) if notes else ()
+        notes = pedalling.under(pedal, notes)
     count = len(spectrum) // KEYS
     frame_times = retuner.seconds(np.arange(count + 1) / network.frame_rate)
     duration = round(float(frame_times[-1]), 3)
@@ -118,7 +128,7 @@ def transcribe(
     even_frames = np.searchsorted(frame_times, even_times) - 1
     picture, chances = (np.frombuffer(kept, np.uint8).reshape(-1, KEYS)[even_frames] for kept in (spectrum, onsets))
     tuning = retuner.tuning if notes else None
-    return Transcription(file, duration, tuple(notes), picture, tuning=tuning, onsets=chances)
+    return Transcription(file, duration, tuple(notes), picture, tuning=tuning, pedal=pedal, onsets=chances)
 
 
 def _classify(network: runtime.Model, samples: Iterator[np.ndarray], file: str | None) -> Transcription:

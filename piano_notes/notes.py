@@ -1,7 +1,8 @@
 """From the keyboard model's frames to notes."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ MAX_VELOCITY = 127
 # The network hears everything relative to the local level. This much velocity is put back for each dB
 # that the level at a note lies above the recording's average.
 VELOCITY_PER_DECIBEL = 3.5
+_SOFT = 25  # the velocity below which each dB counts for less and less
+_FAINTEST = 45  # dB below the other notes, from where a sound is a tail or a hum
 
 # The rules below were set by hand, from the model's errors in noise and on short clips. First, in seconds.
 _COMPANY = 0.5  # within which a clear note vouches for a faint one
@@ -26,7 +29,8 @@ _HELD = 6  # over which a weak onset is confirmed
 _BEHIND = 2  # before an onset, that it must exceed
 _SOONEST_STRIKE = 2.4  # after the key's last one
 _SOONEST_RELEASE = 1.4
-_OUTPUTS = ("onset", "sounding", "velocity", "level")
+_KEY_UP = 0.5  # the chance of "held" below which it is
+_OUTPUTS = ("onset", "sounding", "velocity", "level", "held")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +70,8 @@ class Thresholds:
         alone: A note is kept if it, or one within half a second, reaches this or lasts 0.3 s. Noise now and then
             looks faintly like one short note.
         release: It ends when its key sounds less than this.
+        pedal_down: The pedal is down from this chance,
+        pedal_up: until it falls below this.
     """
 
     onset: float = 0.6
@@ -73,6 +79,8 @@ class Thresholds:
     sure: float = 0.8
     alone: float = 0.85
     release: float = 0.7
+    pedal_down: float = 0.6
+    pedal_up: float = 0.5
 
     def for_clip(self, seconds: float, best_onset: float) -> "Thresholds":
         """For a recording of that length. In a very short one the network knows the key, but doubts the note."""
@@ -80,7 +88,7 @@ class Thresholds:
             return self
         lowered = max(_LEAST_ONSET + _ONSET_PER_SECOND * seconds, _SHARE_OF_BEST_ONSET * best_onset)
         onset = min(self.onset, lowered)
-        return Thresholds(onset=onset, confirm=0, sure=onset, alone=0, release=self.release)
+        return replace(self, onset=onset, confirm=0, sure=onset, alone=0)
 
 
 @dataclass(slots=True)
@@ -93,10 +101,16 @@ class KeyPress:
     relative_velocity: float  # from 0 to 1
     level: float  # dBFS
     strength: float  # its onset's probability
+    release: float | None = None  # once the key is up, if the network tells
+
+    def is_audible(self, average_level: float) -> bool:
+        return self.level > average_level - _FAINTEST
 
     def velocity(self, average_level: float) -> int:
         """From 1 to 127, where the recording's notes have that level in dBFS."""
         velocity = MAX_VELOCITY * self.relative_velocity + VELOCITY_PER_DECIBEL * (self.level - average_level)
+        if velocity < _SOFT:
+            velocity = _SOFT * math.exp(velocity / _SOFT - 1)
         return min(MAX_VELOCITY, max(1, round(velocity)))
 
 
@@ -124,11 +138,17 @@ def decode(
     presses = [change.press for block in blocks for change in tracker.push(block) if change.down]
     presses += [change.press for change in tracker.finish() if change.down]
     presses = _in_company(presses, frame_rate, thresholds)
-    level = sum(press.level for press in presses) / max(1, len(presses))
-    times = clock(np.array([(press.start, press.end) for press in presses]) / frame_rate).tolist()
+    if not presses:
+        return []
+    usual_level = float(np.median([press.level for press in presses]))
+    presses = [press for press in presses if press.is_audible(usual_level)]
+    level = sum(press.level for press in presses) / len(presses)
+    frames = [(press.start, press.end, press.release or press.end) for press in presses]
     notes = [
-        Note(round(start, 3), round(end, 3), press.midi, press.velocity(level))
-        for press, (start, end) in zip(presses, times, strict=True)
+        Note(start, end, press.midi, press.velocity(level), press.release and release)
+        for press, (start, end, release) in zip(
+            presses, clock(np.array(frames) / frame_rate).round(3).tolist(), strict=True
+        )
     ]
     return sorted(notes, key=lambda note: (note.start, note.midi))
 
@@ -157,13 +177,16 @@ class Tracker:
         self._confirms = thresholds.sure > thresholds.onset
         self._ahead = _HELD if self._confirms else 1
         self._pending = np.zeros((len(_OUTPUTS), _BEHIND, KEYS), np.float32)
+        self._hears_keys = False  # a stored run does not tell when they come up
         self._position = 0  # the first frame not yet decided
         self._down: dict[int, KeyPress] = {}  # by key, counted from 0
 
     def push(self, block: Mapping[str, np.ndarray]) -> list[Change]:
-        """Take ``onset``, ``sounding`` and ``velocity`` (frames, 88) and ``level`` (frames,)."""
+        """Take ``onset``, ``sounding``, ``velocity`` and perhaps ``held`` (frames, 88), and ``level`` (frames,)."""
+        self._hears_keys = "held" in block
         level = np.broadcast_to(block["level"][:, None], block["onset"].shape)
-        return self._push(np.stack([block["onset"], block["sounding"], block["velocity"], level]))
+        held = block.get("held", block["sounding"])
+        return self._push(np.stack([block["onset"], block["sounding"], block["velocity"], level, held]))
 
     def finish(self) -> list[Change]:
         """Decide the last frames, and release every key."""
@@ -176,13 +199,16 @@ class Tracker:
         if count <= 0:
             return []
         peaks, ends = self._peaks_and_ends(count)
+        key_ups = self._key_ups(count)
         changes = []
-        for place in np.flatnonzero(peaks | ends).tolist():
+        for place in np.flatnonzero(peaks | ends | key_ups).tolist():
             frame, key = divmod(place, KEYS)
             time = float(self._position + frame)
             earlier = self._down.get(key)
+            if key_ups[frame, key] and earlier and not earlier.release and time > earlier.start + _SOONEST_RELEASE:
+                earlier.release = time
             if not peaks[frame, key]:
-                if earlier and time > earlier.start + _SOONEST_RELEASE:
+                if ends[frame, key] and earlier and time > earlier.start + _SOONEST_RELEASE:
                     changes.append(self._release(key, time))
             elif not earlier or time >= earlier.start + _SOONEST_STRIKE:
                 press = self._press(frame, key)
@@ -214,8 +240,16 @@ class Tracker:
         was_struck = onset(-2) >= limits.onset
         return peaks, is_quiet & (was_sounding | was_struck)
 
+    def _key_ups(self, count: int) -> np.ndarray:
+        """Likewise, where a key may come up."""
+        onset, *_, held = self._pending
+        is_up = held[_BEHIND:][:count] < _KEY_UP
+        was_down = held[_BEHIND - 1 :][:count] >= _KEY_UP
+        was_struck = onset[:count] >= self._thresholds.onset
+        return is_up & (was_down | was_struck) & self._hears_keys
+
     def _press(self, frame: int, key: int) -> KeyPress:
-        onset, _, velocity, level = self._pending[:, :, key]
+        onset, _, velocity, level, _ = self._pending[:, :, key]
         at = _BEHIND + frame
         before, peak, after = onset[at - 1 : at + 2].tolist()
         apex = (after - before) / (2 * (peak - min(before, after)))  # of a triangle through the three
@@ -225,4 +259,6 @@ class Tracker:
     def _release(self, key: int, time: float) -> Change:
         press = self._down.pop(key)
         press.end = time
+        if self._hears_keys:
+            press.release = min(press.release or time, time)
         return Change(False, press)

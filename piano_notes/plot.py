@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from piano_notes.chords import Chord
-from piano_notes.notes import MAX_VELOCITY, Note
+from piano_notes.notes import MAX_VELOCITY, Note, Pedal
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE, note_name
 
 _INCHES = (9, 24)  # the least and the greatest width
@@ -22,13 +22,22 @@ _HALF_BAR = 0.4  # semitones
 _KEYS_BELOW = 7  # the lowest note
 _KEYS_ABOVE = 12
 _COLUMNS = 3000
+_PEDAL_STRIP = (0.005, 0.02)  # its bottom and its height, as shares of the picture
 # In the spectrum's own decibels.
 _FAINTEST_PEAK = 110
 _SHOWN_BELOW_PEAK = 55
 _BLACK_ABOVE_PEAK = 15
 
 
-def draw(notes: Sequence[Note], chords: Sequence[Chord], spectrum: np.ndarray, *, seconds: float, title: str) -> Figure:
+def draw(
+    notes: Sequence[Note],
+    chords: Sequence[Chord],
+    spectrum: np.ndarray,
+    *,
+    pedal: Sequence[Pedal],
+    seconds: float,
+    title: str,
+) -> Figure:
     """``spectrum`` is (frames, 88) in decibels, over all ``seconds`` of the recording. It may have no frames."""
     inches = float(np.clip(_BASE_INCHES + seconds / _SECONDS_PER_INCH, *_INCHES))
     figure = Figure(figsize=(inches, 5.5), dpi=120, layout="constrained")
@@ -51,6 +60,10 @@ def draw(notes: Sequence[Note], chords: Sequence[Chord], spectrum: np.ndarray, *
     keys = [note.midi for note in notes] or [LOWEST_KEY, HIGHEST_KEY]
     bottom = max(LOWEST_KEY, min(keys) - _KEYS_BELOW) - 0.5
     top = min(HIGHEST_KEY, max(keys) + _KEYS_ABOVE) + 0.5
+    if pedal:
+        spans = [(press.start, press.end - press.start) for press in pedal]
+        axes.broken_barh(spans, _PEDAL_STRIP, transform=axes.get_xaxis_transform(), color="teal", label="Pedal")
+        axes.legend(loc="upper right")
     mark_octaves(axes)
     axes.set(xlim=(0, seconds), ylim=(bottom, top), xlabel="Time (s)", ylabel="Key")
     axes.set_title(title, loc="left", parse_math=False, pad=18)

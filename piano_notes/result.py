@@ -162,7 +162,7 @@ class Transcription:
         from piano_notes.plot import draw
 
         title = tables.printable(Path(self.file or "").name)
-        return draw(self.notes, self.chords, self.spectrum, seconds=self.duration, title=title)
+        return draw(self.notes, self.chords, self.spectrum, pedal=self.pedal or (), seconds=self.duration, title=title)
 
     def __repr__(self) -> str:
         return f"<Transcription {self._summary()}>"

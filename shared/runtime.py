@@ -60,6 +60,9 @@ class Model:
         """Changes with the weights and the settings."""
         return zlib.crc32(self._graph, zlib.crc32(json.dumps(self.config).encode()))
 
+    def gives(self, output: str) -> bool:
+        return output in self._output_shapes
+
     def settings(self, name: str, kind: Callable[..., T]) -> T:
         """A section of ``config.json``, as a dataclass."""
         try:

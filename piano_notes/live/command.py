@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--device", metavar="NAME", help="a microphone's number, or part of its name")
     parser.add_argument("--list-devices", action="store_true", help="show the microphones and exit")
     parser.add_argument("--json", action="store_true", help="print a line of JSON per event, in place of the keyboard")
+    parser.add_argument("--pedal", action="store_true", help="with --json, also a line for each move of the pedal")
     parser.add_argument("--midi", metavar="FILE", help="keep the take in a new .mid file, however it ends")
     add_a4(parser)
     options.add_force(parser)
@@ -47,11 +48,14 @@ def _listen(arguments: Namespace) -> None:
         display = Display(silent=arguments.json)
 
         def show(events: list[Event]) -> None:
+            moves = listener.pedal_events()
             if take:  # first, since the terminal may be gone
                 take.events += events
-            display.update(events)
-            if arguments.json and events:
-                is_read = program.show("\n".join(json.dumps(event.to_dict()) for event in events))
+                take.moves += moves
+            display.update(events, moves)
+            lines = [json.dumps(event.to_dict()) for event in (*events, *(moves if arguments.pedal else ()))]
+            if arguments.json and lines:
+                is_read = program.show("\n".join(lines))
                 if not is_read:
                     stop.set()
 

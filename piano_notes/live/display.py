@@ -1,6 +1,7 @@
 """The keys that sound, drawn in a terminal."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import Self
 
 from rich.console import Console
@@ -8,7 +9,7 @@ from rich.live import Live
 from rich.text import Text
 
 from piano_notes.chords import chord_name
-from piano_notes.live.listener import Event
+from piano_notes.live.listener import Event, PedalEvent
 from shared.cli import program
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE, note_name
 
@@ -27,6 +28,7 @@ class Display:
         self.console = Console()
         self.silent = silent
         self.down: set[int] = set()
+        self.pedal = False
         self.latest: deque[str] = deque(maxlen=_LATEST_SHOWN)
         self.live = Live(self.picture(), console=self.console, auto_refresh=False)
         self.drawing = self.console.is_terminal and not silent
@@ -39,7 +41,9 @@ class Display:
     def __exit__(self, *_: object) -> None:
         self.live.stop()
 
-    def update(self, events: list[Event]) -> None:
+    def update(self, events: list[Event], moves: Sequence[PedalEvent] = ()) -> None:
+        for move in moves:
+            self.pedal = move.down
         for event in events:
             if event.event == "off":
                 self.down.discard(event.midi)
@@ -48,13 +52,14 @@ class Display:
             self.latest.append(event.name)
             if not self.drawing and not self.silent:
                 program.show(f"{event.time:7.2f}  {self.sounding()}")
-        if self.drawing and events:
+        if self.drawing and (events or moves):
             self.live.update(self.picture(), refresh=True)
 
     def sounding(self) -> str:
         names = " ".join(map(note_name, sorted(self.down)))
         chord = chord_name(self.down)
-        return names if chord == names else f"{names}  ({chord})"
+        named = names if chord == names else f"{names}  ({chord})"
+        return f"{named}  pedal" if self.pedal and named else named
 
     def picture(self) -> Text:
         """Two columns a white key where they fit, and else one."""

@@ -10,7 +10,8 @@ from typing import Self
 import mido
 from mido.midifiles.meta import encode_variable_int
 
-from piano_notes.live.listener import Event, as_notes
+from piano_notes import pedalling
+from piano_notes.live.listener import Event, PedalEvent, as_notes
 from piano_notes.result import Transcription
 from shared.cli import program, tables
 from shared.errors import InputError
@@ -26,13 +27,15 @@ class Take:
     """Claims its name when it is entered, and gives it up again if nothing was played.
 
     A take cannot be played again, so it gets no receipt, and only ``--force`` will ever replace it. While it is played
-    the file has no beats, which would take too long to find. They are added at the end.
+    the file has no beats, which would take too long to find, and the pedal is in its notes' lengths. Both are added
+    at the end.
     """
 
     def __init__(self, path: Path, *, force: bool) -> None:
         self.path = path
         self.claimed = not (force and path.is_file())  # an earlier take stays until this one has a note
         self.events: list[Event] = []
+        self.moves: list[PedalEvent] = []
         self._track = bytearray()
         self._saved = 0  # events
         self._tick = 0
@@ -62,7 +65,9 @@ class Take:
         self._saver.join()
         notes = as_notes(self.events)
         if notes:
-            self._write(Transcription(None, self.events[-1].time, tuple(notes)).midi())
+            pedal = pedalling.presses([move.time for move in self.moves])
+            notes = pedalling.under(pedal, notes)
+            self._write(Transcription(None, self.events[-1].time, tuple(notes), pedal=pedal).midi())
             print(f"Saved {tables.count(len(notes), 'note')} in {self.path}", file=sys.stderr)
         elif not self.events:
             if self.claimed:

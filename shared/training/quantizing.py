@@ -9,6 +9,7 @@ import onnx
 import onnxruntime
 from onnxruntime import quantization
 
+_ERRORS_ONLY = 3  # ONNX Runtime's log level
 # Weights keep to 7 bits, since a CPU without VNNI adds pairs of products in 16.
 _WEIGHTS = {"per_channel": True, "reduce_range": True, "weight_type": quantization.QuantType.QInt8}
 
@@ -20,6 +21,7 @@ def bounded_layers(graph: onnx.ModelProto, examples: Iterable[dict[str, np.ndarr
     """
     graph = _simplified(graph)
     _join_clips(graph.graph)
+    graph = _simplified(graph)  # which drops the constants that are left over
     makers = {node.output[0]: node for node in graph.graph.node}
     pairs = [(makers[node.input[0]], node) for node in graph.graph.node if node.op_type == "Clip"]
     names = [node.name for maker, clip in pairs[1:] if maker.op_type in ("Conv", "Add") for node in (maker, clip)]
@@ -59,6 +61,7 @@ def _simplified(graph: onnx.ModelProto) -> onnx.ModelProto:
     with tempfile.TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.log_severity_level = _ERRORS_ONLY
         options.optimized_model_filepath = f"{folder}/model.onnx"
         onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])
         simplified = onnx.load(options.optimized_model_filepath)
@@ -72,7 +75,9 @@ def _join_clips(graph: onnx.GraphProto) -> None:
     constants = {tensor.name: tensor for tensor in graph.initializer}
 
     def scalar(name: str, new_name: str) -> str:
-        graph.initializer.append(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(constants[name]).squeeze(), new_name))
+        graph.initializer.append(
+            onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(constants[name]).squeeze(), new_name)
+        )
         return new_name
 
     for node in list(graph.node):
