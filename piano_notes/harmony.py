@@ -108,8 +108,8 @@ def find_changes(rhythm: Rhythm, weights: Weights = WEIGHTS) -> list[Change]:
     beats = _Beats(rhythm, weights)
     found: list[Change] = []
     for first, last, candidate in _stretches(beats, weights):
-        if candidate != _NO_CHORD:
-            change = Change(first * TICKS, last * TICKS, *beats.name(first, last, candidate))
+        if name := beats.name(first, last, candidate):
+            change = Change(first * TICKS, last * TICKS, *name)
             if found and (found[-1].end, found[-1].name) == (change.start, change.name):
                 change = change._replace(start=found.pop().start)
             found.append(change)
@@ -142,20 +142,23 @@ class _Beats:
         self._by_place = np.argsort(rhythm.places, kind="stable")
         self._places = rhythm.places[self._by_place]
 
-    def name(self, first: int, last: int, candidate: int) -> tuple[int, str, int]:
+    def name(self, first: int, last: int, candidate: int) -> tuple[int, str, int] | None:
         """The root, quality and bass of those beats. A struck chord that holds nearly all their sound gives its own."""
         bar = np.searchsorted(self.bars, first // self.per_bar)
         own = slice(first % self.per_bar, first % self.per_bar + last - first)
         chroma = self.chroma[bar, own].sum(axis=0)
         bass = int(self.bass[bar, own].min())
-        root, quality = _CANDIDATES[candidate]
+        chord = None if candidate == _NO_CHORD else _CANDIDATES[candidate]
         rows = self._by_place[slice(*np.searchsorted(self._places, (first * TICKS, last * TICKS)))]
         if len(rows):
             places = self.rhythm.places[rows] - first * TICKS
             struck = rows[places == np.bincount(places).argmax()]
             voicing = [bass, *self.keys[struck].tolist()]
             if chroma[list({key % OCTAVE for key in voicing})].sum() > _FULL_VOICING * chroma.sum():
-                root, quality = chord_of(voicing) or (root, quality)
+                chord = chord_of(voicing) or chord
+        if chord is None:
+            return None
+        root, quality = chord
         root_name = _plain_name(root, self.sharps[bar] + _USUAL_ROOTS[is_minor(quality)])
         if (bass - root) % OCTAVE not in _SHAPES[quality] - {0}:
             return root_name, quality, root_name
