@@ -10,7 +10,8 @@ from piano_notes.note_arrays import END, START, TIMES, Playing, as_array
 from piano_notes.notes import Note, Pedal, Thresholds
 
 # In seconds.
-_DAMPING = 0.1  # within which a note's end is put down to the pedal's coming up
+_DAMPING = 0.2  # within which a note's end is put down to the pedal's coming up
+_LATE_PRESS = 0.1  # a press so soon before a note's end has not caught it
 _MARGIN = 0.005  # between a key's move and the pedal's, which a MIDI file's ticks must keep in order
 _SHORTEST_HOLD = 0.02
 
@@ -59,9 +60,10 @@ def under(pedal: Sequence[Pedal], notes: Sequence[Note]) -> list[Note]:
     releases = np.array([note.release or note.end for note in notes])
     before = np.vstack([(-np.inf, -np.inf), spans])  # a row for a time before any press
 
-    pressed, lifted = before[np.searchsorted(spans[:, START], ends - _DAMPING)].T
+    next_press = np.searchsorted(spans[:, START], ends - _LATE_PRESS)
+    pressed, lifted = before[next_press].T
     is_pedalled = (lifted > ends - _DAMPING) & (releases < lifted)
-    next_pressed = np.append(spans[:, START], np.inf)[np.searchsorted(spans[:, START], ends - _DAMPING)]
+    next_pressed = np.append(spans[:, START], np.inf)[next_press]
     caught = np.clip(releases, pressed + _MARGIN, lifted - _MARGIN)
     held[:, END] = np.where(is_pedalled, caught, np.minimum(ends, next_pressed - _MARGIN))
     held[:, END] = np.maximum(held[:, END], starts + _SHORTEST_HOLD).round(3)

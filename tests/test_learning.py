@@ -32,8 +32,10 @@ def test_keyboard(data, tmp_path):
     network = keyboard_model.network()
 
     def losses():
-        outputs = keyboard_model.for_training(network)(waveforms)
-        return np.array([np.mean(keyboard.loss(truth[stage], outputs[stage])) for stage in ("live", "file")])
+        outputs = keyboard_model.for_training(network)(waveforms).numpy()
+        wanted = truth.numpy() / np.float32(127)
+        stages = outputs[..., :5], outputs[..., 5:10]
+        return np.array([np.mean(keyboard.stage_loss(wanted, logits, outputs[..., 10])) for logits in stages])
 
     before = losses()
     keyboard.fit(network, lambda *_: chunk, settings, tmp_path)

@@ -8,7 +8,7 @@ from piano_notes.keyboard import music
 
 
 def performance(seed):
-    return music.random_notes(np.random.default_rng(seed), [], 200) + np.array([2, 2, 0, 0])
+    return music.random_music(np.random.default_rng(seed), [], 200).notes[:, :4] + np.array([2, 2, 0, 0])
 
 
 @settings(max_examples=12)

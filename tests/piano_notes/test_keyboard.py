@@ -18,7 +18,7 @@ def ingredients(data):
 
 @given(st.integers(0, 10**6))
 def test_random_scores_can_be_played(seed):
-    score = music.random_notes(np.random.default_rng(seed), [], 10)
+    score = music.random_music(np.random.default_rng(seed), [], 10).notes
     assert len(score)
     assert ((score[:, KEY] >= 21) & (score[:, KEY] <= 108)).all()
     for key in np.unique(score[:, KEY]):

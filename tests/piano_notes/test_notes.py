@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from piano_notes import Note
 from piano_notes.chords import chord_name, strikes
 from piano_notes.keyboard.targets import FRAMES, targets
+from piano_notes.note_arrays import Playing
 from piano_notes.notes import Thresholds, decode
 
 
 def frames(score):
-    roll = targets(np.array(score, float).reshape(-1, 4)) / 127
+    roll = targets(Playing.of(np.array(score, float).reshape(-1, 4))) / 127
     return {"onset": roll[..., 0], "sounding": roll[..., 1], "velocity": roll[..., 2], "level": np.zeros(FRAMES)}
 
 
@@ -33,6 +34,22 @@ def test_perfect_frames_give_the_score_however_they_are_split(cuts):
     ]
     found = np.array([(n.start, n.end, n.midi, n.velocity) for n in notes_of(frames(score), cuts)])
     np.testing.assert_allclose(found, score, atol=0.004)
+
+
+@given(st.lists(st.integers(0, FRAMES), max_size=12))
+def test_a_key_that_comes_up_under_the_pedal_has_a_release(cuts):
+    roll = targets(Playing.of(np.array([(1, 1.5, 60, 64), (1, 4, 64, 64)]), np.array([(1.2, 3)]))) / 127
+    outputs = frames([(1, 3, 60, 64), (1, 4, 64, 64)]) | {"held": roll[..., 3]}
+    assert [(note.release, note.end) for note in notes_of(outputs, cuts)] == [(1.5, 3), (4, 4)]
+
+
+def test_a_note_far_below_all_others_is_dropped():
+    outputs = frames([(1, 2, 60, 64), (2, 3, 62, 64), (4, 5, 64, 64), (6, 7, 65, 64)])
+    outputs["level"][175:] = -25
+    outputs["level"][275:] = -70
+    notes = notes_of(outputs)
+    assert [note.midi for note in notes] == [60, 62, 64]
+    assert notes[-1].velocity > 5
 
 
 def test_a_weak_onset_counts_only_if_it_lasts_or_goes_on_sounding_near_a_clear_note():

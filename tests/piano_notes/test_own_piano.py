@@ -24,7 +24,7 @@ def add_pair(examples, path, late=0.0):
 
 def test_the_measures_are_mir_evals():
     rng = np.random.default_rng(0)
-    truth = music.random_notes(rng, [], 60) + np.array([2, 2, 0, 0])
+    truth = music.random_music(rng, [], 60).notes[:, :4] + np.array([2, 2, 0, 0])
     found = (truth + rng.normal(0, (0.03, 0.05, 0, 6), truth.shape))[5:]
     found[:, 1] = np.maximum(found[:, 1], found[:, 0] + 0.01)
     found[:, 3] = found[:, 3].clip(1)

@@ -11,6 +11,7 @@ import pytest
 
 from iowa_instruments import cli as iowa_cli
 from iowa_instruments import inference as instruments
+from piano_notes import Listener
 from piano_notes import cli as piano_cli
 from piano_notes import inference as piano
 from shared import audio, runtime
@@ -154,6 +155,19 @@ def test_a_keyboard_run_of_format_version_1_opens(examples, tmp_path):
     assert [chord.name for chord in chords] == ["C", "G/B", "Am7", "F", "G7", "C"]
     with pytest.raises(InputError, match="before live listening"):
         runtime.load(run, kinds=piano.KEYBOARD, live=True)
+
+
+def test_a_keyboard_run_of_format_version_2_opens_without_a_pedal(examples, tmp_path):
+    import_module("piano_notes.keyboard.model")
+    run = shutil.copytree(Path(__file__).parent.parent / "stored/keyboard_2", tmp_path / "run")
+    export.save_onnx(keras.saving.load_model(run / "model.keras"), run / "model.onnx")
+    take = piano.recognize(examples / "piano.flac", model=run)
+    assert [chord.name for chord in take.chords] == ["C", "G/B", "Am7", "F", "G7", "C"]
+    assert (take.pedal, {note.release for note in take.notes}) == (None, {None})
+    listener = Listener(16_000, model=run)
+    events = listener.push(audio.load(examples / "piano.flac", rate=16_000)) + listener.finish()
+    assert {event.midi for event in events} == {note.midi for note in take.notes}
+    assert not listener.pedal_events()
 
 
 @pytest.mark.parametrize("version", [1, 2])
