@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: app demo test lint notebooks peer
+.PHONY: app demo test lint notebooks peer transkun
 
 app: .venv/.app
 	$(BIN)/python -m tonesense
@@ -32,6 +32,14 @@ peer:
 	$(PYTHON) -m venv .venv-basic-pitch
 	.venv-basic-pitch/bin/pip install -q --no-deps basic-pitch
 	.venv-basic-pitch/bin/pip install -q onnxruntime librosa mir_eval pretty_midi 'resampy<0.4.3' scikit-learn 'setuptools<81'
+
+# Transkun, likewise. It needs none of torchaudio's compiled parts, which load only beside their own version of torch.
+transkun:
+	$(PYTHON) -m venv .venv-transkun
+	.venv-transkun/bin/pip install -q torch==2.13.0
+	.venv-transkun/bin/pip install -q --no-deps transkun torchaudio
+	.venv-transkun/bin/pip install -q numpy scipy pretty-midi mir-eval pydub soxr moduleconf ncls soundfile 'setuptools<81'
+	rm -f .venv-transkun/lib/*/site-packages/torchaudio/lib/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""Basic Pitch, run in an environment of its own."""
+"""Basic Pitch and Transkun, each run in an environment of its own."""
 
 import json
 import subprocess
@@ -8,6 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import soundfile
+
+from piano_notes.notation.midi_reader import read_playing
+from piano_notes.note_arrays import Playing
 
 # Its documented Python call with its default settings, and the model loaded once.
 _TRANSCRIBE = """
@@ -45,3 +49,12 @@ def transcribe(environment: Path, paths: Sequence[Path]) -> list[np.ndarray]:
         out = Path(folder) / "notes.json"
         subprocess.run([environment / "bin/python", "-c", _TRANSCRIBE, out, *paths], check=True, capture_output=True)
         return [np.array(notes).reshape(-1, 4) * (1, 1, 1, 127) for notes in json.loads(out.read_text())]
+
+
+def transkun(environment: Path, path: Path) -> Playing:
+    """Its command with its defaults. It is given WAV, which it reads without FFmpeg."""
+    with tempfile.TemporaryDirectory() as folder:
+        wav, midi = Path(folder) / "take.wav", Path(folder) / "take.mid"
+        soundfile.write(wav, *soundfile.read(path))
+        subprocess.run([environment / "bin/transkun", wav, midi], check=True, capture_output=True)
+        return read_playing(midi)

@@ -59,7 +59,7 @@ def test_releases_and_ends_are_made_to_agree_with_the_pedal():
 def test_a_midi_file_of_releases_and_pedal_gives_the_same_ends(seed):
     rng = np.random.default_rng(seed)
     presses = pedalling.presses((np.cumsum(rng.integers(2, 60, 8)) / 50).tolist())
-    times = np.sort(rng.uniform(0, 5, (12, 3)) + (0, 0.05, 0.05)).round(3)
+    times = np.sort(rng.uniform(0, 5, (12, 3)) + np.array([0, 0.05, 0.05])).round(3)
     heard = [Note(start, end, 60 + key, 64, release) for key, (start, release, end) in enumerate(times.tolist())]
     notes = pedalling.under(presses, sorted(heard, key=lambda note: note.start))
     assert all(note.start < note.release <= note.end for note in notes)

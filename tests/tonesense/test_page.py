@@ -82,6 +82,7 @@ def test_corrections_reach_every_download_and_outlast_a_reload(page, examples, t
     keys = [note.midi for note in recognize(examples / "piano.flac").notes]
     give(page, "#transcribe", examples / "piano.flac")
     roll = page.locator("#take .roll")
+    expect(roll).to_be_visible()
     for key in ("ArrowRight", "ArrowUp", "ArrowRight", "Delete", "ArrowRight", "Delete", "Control+z"):
         roll.press(key)
     page.locator("#take .position").fill("0")
