@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: app demo test lint notebooks peer transkun
@@ -18,7 +18,7 @@ lint: .venv/.full
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	npx --yes @biomejs/biome@2.6.12 ci
+	npx --yes @biomejs/biome@2.6.13 ci
 	npx --yes --package typescript@7.1.2 tsc
 
 # Refresh the notebooks' outputs at full size: make notebooks DATA=DIR. Finished runs in runs/ are reused.

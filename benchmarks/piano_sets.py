@@ -28,7 +28,7 @@ class Noise:
     everyday: list[np.ndarray]
 
     @classmethod
-    def read(cls, data: Path, *, held_out: bool) -> "Noise":
+    def read(cls, data: Path, *, held_out: bool) -> Noise:
         corpus = Corpus(data, rate=RATE)
         rain = corpus.noises(held_out=held_out, label="rain")
         corpus.entries = [e for e in corpus.entries if any(name in PurePosixPath(e.path).stem for name in _EVERYDAY)]

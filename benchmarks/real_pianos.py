@@ -40,7 +40,7 @@ def pedal_f1(played: list[Playing], found: list[Playing]) -> float:
         return np.searchsorted(playing.pedal.ravel(), times) % 2 == 1
 
     clocks = [np.arange(0, playing.notes[:, END].max(), _FRAME) for playing in played]
-    wanted, heard = (np.concatenate(list(map(is_down, side, clocks))) for side in (played, found))
+    wanted, heard = (np.concatenate(list(map(is_down, side, clocks, strict=True))) for side in (played, found))
     return 2 * (wanted & heard).sum() / (wanted.sum() + heard.sum())
 
 

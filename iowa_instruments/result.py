@@ -50,7 +50,7 @@ class Identification:
     @classmethod
     def of(
         cls, labels: Sequence[str], shares: np.ndarray, midi: int | None = None, segments: tuple[Segment, ...] = ()
-    ) -> "Identification":
+    ) -> Identification:
         """From each label's probability, shape (labels,), or from zeros where no instrument is heard."""
         ranked = {labels[i]: round(float(shares[i]), 4) for i in np.argsort(-shares, kind="stable")}
         best, confidence = next(iter(ranked.items()))
@@ -91,7 +91,7 @@ class Identification:
 
         Output.of(self, path, COMMAND, "midi", force=force).write(as_midi(self.segments))
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A bar for each label's probability, and for a phrase a timeline of its notes."""
         from iowa_instruments.plot import draw
 

@@ -21,7 +21,7 @@ class Playing(NamedTuple):
     pedal: np.ndarray  # (presses, 2): start and end, in order
 
     @classmethod
-    def of(cls, held: np.ndarray, pedal: np.ndarray | None = None) -> "Playing":
+    def of(cls, held: np.ndarray, pedal: np.ndarray | None = None) -> Playing:
         """From notes that end when their keys come up. Those that the pedal catches then last until it is up."""
         pedal = np.zeros((0, len(TIMES))) if pedal is None else pedal
         notes = np.column_stack([held[:, :RELEASE], held[:, END]])
@@ -29,13 +29,13 @@ class Playing(NamedTuple):
         notes[:, END] = np.maximum(notes[:, END], last_lifts)
         return cls(notes, pedal)
 
-    def retimed(self, clock: Callable[[np.ndarray], np.ndarray]) -> "Playing":
+    def retimed(self, clock: Callable[[np.ndarray], np.ndarray]) -> Playing:
         """With every time passed through ``clock``."""
         notes = self.notes.copy()
         notes[:, [*TIMES, RELEASE]] = clock(notes[:, [*TIMES, RELEASE]])
         return Playing(notes, clock(self.pedal))
 
-    def during(self, start: float, end: float) -> "Playing":
+    def during(self, start: float, end: float) -> Playing:
         """The notes and presses that reach into those seconds."""
         return Playing(*(rows[(rows[:, END] > start) & (rows[:, START] < end)] for rows in self))
 

@@ -82,7 +82,7 @@ class Thresholds:
     pedal_down: float = 0.6
     pedal_up: float = 0.5
 
-    def for_clip(self, seconds: float, best_onset: float) -> "Thresholds":
+    def for_clip(self, seconds: float, best_onset: float) -> Thresholds:
         """For a recording of that length. In a very short one the network knows the key, but doubts the note."""
         if seconds >= _SHORT_CLIP:
             return self

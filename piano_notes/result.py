@@ -82,7 +82,7 @@ class Transcription:
         network = reading.load_model(self.rhythm_model)
         return estimate(reading.read(network, as_array(self.notes), self.hints), self.hints)
 
-    def told(self, **hints: Unpack[Told]) -> "Transcription":
+    def told(self, **hints: Unpack[Told]) -> Transcription:
         """The same notes, counted anew with a ``tempo``, ``time_signature``, ``key`` or ``upbeat`` as in `Hints`."""
         changed = replace(self.hints, **hints)
         return self if changed == self.hints else replace(self, hints=changed)
@@ -133,7 +133,7 @@ class Transcription:
 
         return engraving.pdf(self.musicxml(chords=chords))
 
-    def score(self, *, chords: bool = True, **hints: Unpack[Told]) -> "Score":
+    def score(self, *, chords: bool = True, **hints: Unpack[Told]) -> Score:
         """`musicxml` as a music21 score. Needs the ``score`` extra. The ``hints`` are those of `told`."""
         from music21 import converter
 
@@ -157,7 +157,7 @@ class Transcription:
         """Save `pdf`. ``force`` is as for `write_midi`."""
         self._output(path, "pdf", force).write(self.told(**hints).pdf(chords=chords))
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A piano roll over the spectrogram."""
         from piano_notes.plot import draw
 

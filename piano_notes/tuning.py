@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
     arrow: complex = 0j  # their weighted sum
     squares: float = 0.0  # the sum of the squared weights
 
-    def then(self, later: "Evidence", kept: float = 1.0) -> "Evidence":
+    def then(self, later: Evidence, kept: float = 1.0) -> Evidence:
         """With the later partials too, and ``kept`` of its own weight."""
         return Evidence(kept * self.arrow + later.arrow, kept**2 * self.squares + later.squares)
 

@@ -6,18 +6,16 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from shared.audio import folders
 from shared.errors import InputError
 from shared.files import expanded
 
-T = TypeVar("T")
-R = TypeVar("R")
 KILLED = "a worker was killed, perhaps for lack of memory. Run again, with fewer jobs"
 
 
-def spread(work: Callable[[T], R], items: Iterable[T], *, jobs: int | None) -> Generator[R | InputError, None, None]:
+def spread[T, R](work: Callable[[T], R], items: Iterable[T], *, jobs: int | None) -> Generator[R | InputError]:
     """Each item's result, or its error, in order. ``jobs`` is joblib's ``n_jobs``. Closing it stops the workers."""
     if jobs == 1:  # joblib takes as long to import as a short recording takes to do
         return (_attempt(work, item) for item in items)
@@ -27,7 +25,7 @@ def spread(work: Callable[[T], R], items: Iterable[T], *, jobs: int | None) -> G
     return _unless_killed(joblib.Parallel(jobs, return_as="generator")(calls))
 
 
-def over_recordings(
+def over_recordings[R](
     analyse: Callable[..., R], paths: folders.Paths, *, model: str | os.PathLike[str] | None, jobs: int | None
 ) -> Iterator[R | InputError]:
     """`spread` ``recognize`` or ``identify``. Workers get whole paths, since their current folder may be another."""
@@ -41,7 +39,7 @@ def _from_folder(analyse: Callable[[Path], Any], folder: Path, name: str) -> Any
     return replace(analyse(folder / name), file=name)
 
 
-def _attempt(work: Callable[[T], R], item: T) -> R | InputError:
+def _attempt[T, R](work: Callable[[T], R], item: T) -> R | InputError:
     try:
         return work(item)
     except InputError as error:
@@ -50,7 +48,7 @@ def _attempt(work: Callable[[T], R], item: T) -> R | InputError:
         return InputError.from_os(error)
 
 
-def _unless_killed(results: Iterator[R]) -> Generator[R, None, None]:
+def _unless_killed[R](results: Iterator[R]) -> Generator[R]:
     try:
         yield from results
     except BrokenExecutor as error:

@@ -5,7 +5,7 @@ class InputError(ValueError):
     """A file, array, folder or option cannot be used. The message names it and the cause, in one line."""
 
     @classmethod
-    def from_os(cls, error: OSError) -> "InputError":
+    def from_os(cls, error: OSError) -> InputError:
         return cls(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
 

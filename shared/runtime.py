@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from shared.audio.windows import Window, Windows
 from shared.errors import InputError
 from shared.files import expanded
 
-T = TypeVar("T")
 Outputs = dict[str, np.ndarray]
 Kinds = Mapping[str, tuple[str, ...]]  # the kinds of model that will do, and what each needs in its config.json
 
@@ -63,7 +62,7 @@ class Model:
     def gives(self, output: str) -> bool:
         return output in self._output_shapes
 
-    def settings(self, name: str, kind: Callable[..., T]) -> T:
+    def settings[T](self, name: str, kind: Callable[..., T]) -> T:
         """A section of ``config.json``, as a dataclass."""
         try:
             return kind(**self.config.get(name, {}))

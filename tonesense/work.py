@@ -5,7 +5,7 @@ import io
 import json
 import traceback
 from collections.abc import AsyncIterator, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from anyio import BrokenWorkerProcess, to_process
 from fastapi import HTTPException, Request, UploadFile
@@ -14,7 +14,6 @@ from fastapi.responses import StreamingResponse
 from shared.cli import tables
 from shared.errors import InputError
 
-T = TypeVar("T")
 _EVERY = 0.1  # seconds
 _CLIENT_LEFT = 499  # an HTTP status
 
@@ -76,7 +75,7 @@ def with_progress(request: Request, upload: Upload, work: Callable[[], dict[str,
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 
 
-async def in_process(request: Request, work: Callable[[bytes], T]) -> T:
+async def in_process[T](request: Request, work: Callable[[bytes], T]) -> T:
     """``work`` gets the request's body."""
     task = asyncio.ensure_future(to_process.run_sync(work, await request.body(), cancellable=True))
     try:

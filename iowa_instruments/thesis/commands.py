@@ -45,7 +45,7 @@ def add_experiments(models: Any) -> None:
         parser.add_argument("--patience", metavar="N", type=at_least(1), help=help)
 
 
-def _prepare(arguments: Namespace, *capped: str) -> tuple["Dataset", Settings, Path]:
+def _prepare(arguments: Namespace, *capped: str) -> tuple[Dataset, Settings, Path]:
     """``--epochs`` sets the settings named in ``capped``."""
     from iowa_instruments.thesis import dataset
 

@@ -71,11 +71,11 @@ class Dataset:
             np.repeat([note.midi for note in notes], counts),
         )
 
-    def relative(self) -> "Dataset":
+    def relative(self) -> Dataset:
         """The same frames, each cut to the 86 bins from its fundamental."""
         return self._with(lambda note: cqt.relative(note.frames, note.midi))
 
-    def mfcc(self) -> "Dataset":
+    def mfcc(self) -> Dataset:
         """The same frames, each described by 20 MFCCs."""
 
         def coefficients(note: Note) -> np.ndarray:
@@ -84,7 +84,7 @@ class Dataset:
 
         return self._with(coefficients)
 
-    def _with(self, features: Callable[[Note], np.ndarray]) -> "Dataset":
+    def _with(self, features: Callable[[Note], np.ndarray]) -> Dataset:
         notes = {part: [replace(n, frames=features(n)) for n in notes] for part, notes in self.notes.items()}
         return replace(self, notes=notes)
 

@@ -21,7 +21,7 @@ _PROFILES = {
 }
 
 
-def network_diagram(network: "keras.Model") -> Figure:
+def network_diagram(network: keras.Model) -> Figure:
     """The layers that change the shape."""
     shown = [layer for layer in network.layers if layer.name.startswith(("reshape", "conv", "max_pooling", "dense"))]
     return layer_diagram(shown, title=f"{network.count_params():,} weights")

@@ -102,7 +102,7 @@ class Timbre(layers.Layer):
         return {**super().get_config(), "network": keras.saving.serialize_keras_object(self.network)}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Timbre":
+    def from_config(cls, config: dict[str, Any]) -> Timbre:
         return cls(**{**config, "network": keras.saving.deserialize_keras_object(config["network"])})
 
     def build(self, shape: Any) -> None:

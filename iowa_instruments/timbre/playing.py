@@ -102,7 +102,7 @@ class Manner:
     vibrato_hertz: float
 
     @classmethod
-    def draw(cls, rng: Generator, player: Player) -> "Manner":
+    def draw(cls, rng: Generator, player: Player) -> Manner:
         technique = TECHNIQUES[player.label]
         has_vibrato = not player.struck and rng.random() < technique.vibrato_share
         is_softer = rng.random() < EXPRESSION.softer_share

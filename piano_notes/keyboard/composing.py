@@ -6,7 +6,6 @@ The ranges are guesses. Times are in seconds, and keys in semitones. A spread is
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -15,7 +14,6 @@ from piano_notes.note_arrays import COLUMNS, TIMES, Playing
 from shared.data.augment import Range, log_uniform, pick
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE
 
-T = TypeVar("T")
 Row = tuple[float, float, float, float]  # of an array of notes
 _KEYBOARD = np.arange(LOWEST_KEY, HIGHEST_KEY + 1)
 _MAJOR = (0, 2, 4, 5, 7, 9, 11)
@@ -140,7 +138,7 @@ def _press(rng: Generator, start: float, end: float) -> Range:
     return pressed, end + rng.uniform(*PHRASES.pedal_lift)
 
 
-def _by_share(rng: Generator, shares: Mapping[T, float]) -> T:
+def _by_share[T](rng: Generator, shares: Mapping[T, float]) -> T:
     return pick(rng, list(shares), np.array(list(shares.values())))
 
 

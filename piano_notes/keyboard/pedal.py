@@ -53,7 +53,7 @@ class Dampers:
     totals: tuple[float, ...] = (-_FAR, _FAR)
 
     @classmethod
-    def under(cls, rng: Generator, pedal: np.ndarray) -> "Dampers":
+    def under(cls, rng: Generator, pedal: np.ndarray) -> Dampers:
         """``pedal`` is each press's start and end. A string rings on faintly if the pedal is soon down again."""
         times = np.concatenate([[-_FAR], pedal.ravel(), [_FAR]])
         spans = np.diff(times)

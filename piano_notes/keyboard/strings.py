@@ -37,7 +37,7 @@ class Design:
     board: np.ndarray  # the soundboard's gain in dB, evenly over the octaves from 25 Hz
 
     @classmethod
-    def draw(cls, rng: Generator) -> "Design":
+    def draw(cls, rng: Generator) -> Design:
         return cls(
             bass_stiffness=log_uniform(rng, low=4e-5, high=5e-4),
             treble_stiffness=log_uniform(rng, low=2.2e-4, high=5e-4),

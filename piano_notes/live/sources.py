@@ -12,7 +12,7 @@ import numpy as np
 
 from shared.errors import InputError
 
-Blocks = Generator[np.ndarray, None, None]
+Blocks = Generator[np.ndarray]
 PIPED_RATE = 44_100
 _SAMPLE = np.dtype("<i2")
 _MOST_PIPED_SECONDS = 10  # in one block

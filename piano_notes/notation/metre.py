@@ -45,7 +45,7 @@ class Metre:
     unit: int
 
     @classmethod
-    def parse(cls, text: str) -> "Metre":
+    def parse(cls, text: str) -> Metre:
         count, _, unit = text.partition("/")
         if count not in map(str, _COUNTS) or unit not in map(str, _UNITS):
             raise InputError(f"time signature {text}: expected 2 to 12 over 2, 4 or 8, as in 3/4")

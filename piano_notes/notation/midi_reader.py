@@ -58,7 +58,7 @@ def performance(content: bytes, name: str) -> Performance:
     return Performance(tuple(notes), tuple(pedal), round(keyboard.now, 3))
 
 
-def _played(content: bytes, name: str) -> "_Keyboard":
+def _played(content: bytes, name: str) -> _Keyboard:
     keyboard = _Keyboard()
     for event in midi_events.read(content, name):
         keyboard.follow(event)

@@ -34,7 +34,7 @@ class Division:
     triplet: int
 
     @classmethod
-    def of(cls, metre: Metre) -> "Division":
+    def of(cls, metre: Metre) -> Division:
         return cls(TICKS // 3, TICKS // 12, TICKS // 9) if metre.compound else cls(TICKS, TICKS // 16, TICKS // 12)
 
 

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from contextlib import nullcontext
 from io import BytesIO
-from typing import IO, TypeAlias
+from typing import IO
 
 from lxml import etree
 
@@ -14,7 +14,7 @@ from piano_notes.practice.score import MOST_MEGABYTES
 from shared.errors import InputError
 from shared.files import expanded
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 File = str | os.PathLike[str] | bytes | IO[bytes]
 _MOST_BYTES = MOST_MEGABYTES * 10**6
 _ZIP_HEADER = b"PK"

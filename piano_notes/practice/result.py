@@ -167,7 +167,7 @@ class Comparison:
         """Save `pdf`. ``force`` is as for `write_musicxml`."""
         Output.of(self.take, path, COMMAND, "pdf", force=force).write(self.pdf())
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The tempo by bar, over the mistakes."""
         from piano_notes.practice.plot import draw
 

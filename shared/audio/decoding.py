@@ -69,7 +69,7 @@ def decode(file: BinaryIO, name: str, size: int) -> Iterator[Block]:
 
 def _play(
     file: BinaryIO, name: str, size: int, options: dict[str, str], seconds: float
-) -> Generator[Block, None, "_Track"]:
+) -> Generator[Block, None, _Track]:
     """The blocks of one container, which follows ``seconds`` of sound."""
     if file.seekable():
         file.seek(0)

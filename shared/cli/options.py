@@ -3,9 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
-T = TypeVar("T")
 _LARGEST_INTEGER = 2**31 - 1
 
 
@@ -52,7 +50,7 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return integer
 
 
-def checked(convert: Callable[[str], T]) -> Callable[[str], T]:
+def checked[T](convert: Callable[[str], T]) -> Callable[[str], T]:
     """The type of an option whose `ValueError` is shown in its own words."""
 
     def value(text: str) -> T:

@@ -159,7 +159,7 @@ def _journal(arguments: Namespace, job: Job, tasks: Sequence[_Task], csv_files: 
 
 def _outcomes(
     arguments: Namespace, job: Job, tasks: Sequence[_Task], wanted_tables: Sequence[str], journal: Journal
-) -> Generator[tuple[_Task, _Outcome], None, None]:
+) -> Generator[tuple[_Task, _Outcome]]:
     """In the tasks' order: from the journal where it has them, and else by doing them."""
     earlier = [journal.find(task.files) for task in tasks]
     waiting = [task for task, record in zip(tasks, earlier, strict=True) if not record]

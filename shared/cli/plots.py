@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def save(figure: "Figure", output: Output) -> None:
+def save(figure: Figure, output: Output) -> None:
     """In the format that the output's ending names."""
     content = io.BytesIO()
     with warnings.catch_warnings():

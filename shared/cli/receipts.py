@@ -34,7 +34,7 @@ class Output:
     incomplete: bool = False  # whether part of the recording could not be read
 
     @classmethod
-    def of(cls, result: Any, path: str | os.PathLike[str], command: str, option: str, *, force: bool) -> "Output":
+    def of(cls, result: Any, path: str | os.PathLike[str], command: str, option: str, *, force: bool) -> Output:
         """For a `Transcription` or an `Identification` that writes from Python what that option would."""
         return cls(expanded(path), command_name(command, option), result.source, force, result.incomplete)
 

@@ -35,7 +35,7 @@ def text(header: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collect
     def padded(cell: str, column: int) -> str:
         return cell.rjust(widths[column]) if column in right else cell.ljust(widths[column])
 
-    return "\n".join("  ".join(map(padded, line, range(len(line)))).rstrip() for line in lines)
+    return "\n".join("  ".join(map(padded, line, range(len(line)), strict=True)).rstrip() for line in lines)
 
 
 def html(header: Sequence[str], rows: Iterable[Sequence[str]], *, caption: str) -> str:

@@ -1,7 +1,6 @@
 """The arithmetic of making examples. Every sound is float32 of shape (samples,), and every ``rate`` is in Hz."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import soxr
@@ -9,7 +8,6 @@ from numpy.random import Generator
 
 from shared.pitch import OCTAVE
 
-T = TypeVar("T")
 Range = tuple[float, float]  # the least and the most that a random value can be
 TINY = 1e-12  # added to a level, so that silence can be divided by it
 _TRAINING_LEVEL = 0.05  # RMS, so -26 dBFS
@@ -20,7 +18,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
 
-def pick(rng: Generator, items: Sequence[T], weights: np.ndarray | None = None) -> T:
+def pick[T](rng: Generator, items: Sequence[T], weights: np.ndarray | None = None) -> T:
     """One of the items. The weights need not sum to 1."""
     if weights is None:
         return items[int(rng.integers(len(items)))]

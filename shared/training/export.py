@@ -1,7 +1,5 @@
 """Turn a trained model into a finished run folder."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import sys

@@ -1,10 +1,8 @@
 """Feed a network. Examples depend on a seed and their position alone, so a resumed run sees the same ones."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
@@ -14,8 +12,7 @@ from numpy.random import Generator
 from shared.training import worker
 from shared.training.backend import ON_TENSORFLOW, keras, tf
 
-T = TypeVar("T")
-Batches: TypeAlias = "tf.data.Dataset | keras.utils.PyDataset"
+type Batches = tf.data.Dataset | keras.utils.PyDataset
 _MOST_WORKERS = 16  # each has its own copy of what it renders from
 _CORES_PER_KEPT_CORE = 6  # one in so many is left to the network
 _BATCH_THREADS = 3
@@ -40,7 +37,7 @@ def generated(
     return untuned(tf.data.Dataset.range(count).map(example))
 
 
-def batches(
+def batches[T](
     make: Callable[[Generator, list[T]], Any], items: Sequence[T], *, repeats: int, size: int, seed: Sequence[int]
 ) -> Batches:
     """Each item ``repeats`` times in a random order. ``make`` turns ``size`` of them into nested arrays.
@@ -61,7 +58,9 @@ def batches(
 
     def tensors(position: tf.Tensor) -> Any:
         flat = tf.numpy_function(lambda at: keras.tree.flatten(batch(at)), [position], [x.dtype for x in models])
-        return keras.tree.pack_sequence_as(first, list(map(tf.ensure_shape, flat, (x.shape for x in models))))
+        return keras.tree.pack_sequence_as(
+            first, list(map(tf.ensure_shape, flat, (x.shape for x in models), strict=True))
+        )
 
     return untuned(tf.data.Dataset.range(len(rows)).map(tensors))
 
@@ -86,7 +85,7 @@ def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
     return dataset.with_options(options)
 
 
-class Renderer(Generic[T]):
+class Renderer[T]:
     """Renders what is too slow for `batches`, in other processes: the next epoch's while this one trains.
 
     Args:

@@ -1,7 +1,5 @@
 """The training loop, which goes on from the last finished epoch."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
