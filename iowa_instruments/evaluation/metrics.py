@@ -30,7 +30,7 @@ def measure(
         likeliest = probabilities.argmax(axis=1)
         frame_truth += [label] * len(likeliest)
         frame_answers += [labels[index] for index in likeliest]
-        by_mean.append(labels[probabilities.sum(axis=0).argmax()] if len(likeliest) else NOTHING)
+        by_mean.append(labels[int(probabilities.sum(axis=0).argmax())] if len(likeliest) else NOTHING)
         by_vote.append(labels[int(np.bincount(likeliest).argmax())] if len(likeliest) else NOTHING)
     return {
         "frames": _summary(frame_truth, frame_answers),

@@ -83,13 +83,13 @@ BEEPS = Beeps()
 
 def mains(rng: Generator, length: int, rate: int) -> np.ndarray:
     """The hum of the electricity supply."""
-    return _drone(rng, rng.choice(DRONES.mains_hertz), length, rate)
+    return _drone(rng, float(rng.choice(DRONES.mains_hertz)), length, rate)
 
 
 def hum(rng: Generator, length: int, rate: int) -> np.ndarray:
     """Mains, a fan or an engine."""
     engines = [log_uniform(rng, *DRONES.engine_hertz) for _ in range(2)]
-    return _drone(rng, rng.choice([*DRONES.mains_hertz, *engines]), length, rate)
+    return _drone(rng, float(rng.choice([*DRONES.mains_hertz, *engines])), length, rate)
 
 
 def _drone(rng: Generator, pitch: float, length: int, rate: int) -> np.ndarray:

@@ -25,9 +25,11 @@ class Bounded(layers.Layer):
         return shape
 
     def call(self, x: Any, training: bool = False) -> Any:
-        clipped = ops.clip(x, self.low, self.high)
         if not training:
-            return clipped
+            return ops.clip(x, self.low, self.high)
+        if ON_TENSORFLOW and x.dtype == "float32":  # one operation in place of seven
+            return tf.quantization.fake_quant_with_min_max_args(x, self.low, self.high)
+        clipped = ops.clip(x, self.low, self.high)
         step = (self.high - self.low) / _BYTE_VALUES
         return clipped + ops.stop_gradient(ops.round(clipped / step) * step - clipped)
 
