@@ -58,9 +58,8 @@ def batches[T](
 
     def tensors(position: tf.Tensor) -> Any:
         flat = tf.numpy_function(lambda at: keras.tree.flatten(batch(at)), [position], [x.dtype for x in models])
-        return keras.tree.pack_sequence_as(
-            first, list(map(tf.ensure_shape, flat, (x.shape for x in models), strict=True))
-        )
+        shaped = [tf.ensure_shape(tensor, x.shape) for tensor, x in zip(flat, models, strict=True)]
+        return keras.tree.pack_sequence_as(first, shaped)
 
     return untuned(tf.data.Dataset.range(len(rows)).map(tensors))
 
