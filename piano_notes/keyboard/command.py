@@ -13,6 +13,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_precision(parser)
     own = "your piano, from recordings with MIDI files of the same name, or from single notes named as C4.wav"
     options.add_sources(parser, own=own)
+    parser.add_argument("--from-shipped", action="store_true", help="go on from the shipped weights, at a lower rate")
     parser.set_defaults(handler=partial(_train, parser))
 
 
@@ -26,5 +27,6 @@ def _train(parser: ArgumentParser, arguments: Namespace) -> None:
         program.show(fine_tune.train(arguments.own, run, fine_tune.Settings(**sizes)))
     else:
         run = options.run_folder(arguments, "keyboard")
-        train.train(data_folder(arguments), run, train.Settings(**sizes, **sources))
+        start = {**train.GOING_ON, "from_shipped": True} if arguments.from_shipped else {}
+        train.train(data_folder(arguments), run, train.Settings(**start | sizes | sources))
     print(f"Saved {run}")

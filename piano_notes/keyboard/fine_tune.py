@@ -10,8 +10,8 @@ from numpy.random import Generator
 
 from piano_notes.evaluation import matching, pairs
 from piano_notes.frames import RATE
-from piano_notes.inference import PRETRAINED, load_model, transcribe
-from piano_notes.keyboard import examples, model, own_piano
+from piano_notes.inference import load_model, transcribe
+from piano_notes.keyboard import examples, own_piano
 from piano_notes.keyboard import train as base
 from piano_notes.note_arrays import as_array
 from shared import audio, files, runtime
@@ -34,6 +34,7 @@ class Settings(base.Settings):
     validation_takes: int = 4
     learning_rate: float = 8e-4
     weight_decay: float = 0.0
+    from_shipped: bool = True
 
 
 def train(folder: Path, run: Path, settings: Settings) -> str:
@@ -44,9 +45,10 @@ def train(folder: Path, run: Path, settings: Settings) -> str:
     runs.begin(run, {**asdict(settings), "recordings": {str(path): files.digest(path) for path in used}})
     keras.utils.set_random_seed(settings.seed)
     with loop.devices(settings.batch):
-        network = model.network(settings.precision)
-        network.set_weights(keras.saving.load_model(PRETRAINED / "model.keras").get_weights())
+        network = base.first_network(settings)
         history = base.fit(network, partial(_chunk, piano.take), settings, run)
+    if not export.can_export(run):
+        return ""
     config = base.save(run, network, settings)
 
     before = _measure(load_model(), piano.tests)

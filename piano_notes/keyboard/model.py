@@ -21,14 +21,14 @@ from shared.training.layers import Bounded, Combs, TimeConv
 # Where a key reads the spectrogram, as (first, spacing, count) in semitones from it: its first twelve partials and
 # some higher ones, and the notes that it could be a partial of.
 PARTIALS = ((-24, 12, 7), (7, 12, 4), (28, 6, 4), (38, 4, 2), (-19, 64, 2))
-RELATED_KEYS = (-36, -31, -28, -24, -19, -12, -12, -7, -5, -2, -1, 1, 2, 5, 7, 12, 12, 19, 24, 28)
+RELATED_KEYS = (-36, -31, -28, -24, -19, -12, -12, -7, -5, -2, -1, 1, 2, 12, 19, 24)
 POOLED = 4  # further channels, in which a key hears the whole keyboard alike
 NEIGHBOURS = ((-1, 1, 3),)
-BIN_CHANNELS = (48, 24)
-LIVE_CHANNELS = 80
-LIVE_DILATIONS = (1, 2, 4, 1)
-FILE_CHANNELS = 112
-FILE_DILATIONS = (1, 2, 4, 1, 2, 4, 2)
+BIN_CHANNELS = (32, 16)
+LIVE_CHANNELS = 64
+LIVE_DILATIONS = (1, 3, 2)
+FILE_CHANNELS = 80
+FILE_DILATIONS = (1, 2, 4, 2, 1)
 _LIMIT = 8.0  # of every value between the layers, so that 8 bits can hold it
 STRIDE = 2  # steps of the live stage in one of the file stage
 _INTERVAL_GAIN = 0.3  # which slows the learning of the intervals' weights
@@ -160,7 +160,7 @@ def _blocks(x: Any, dilations: Sequence[int], *, causal: bool) -> Any:
 
 
 def _head(x: Any, frames: int, stage: str) -> Any:
-    x = TimeConv(len(targets.CHANNELS) * frames, gain=0.1, name=f"{stage}_head")(x)
+    x = TimeConv(len(targets.CHANNELS) * frames, gain=0.1, name=f"{stage}_head")(layers.ReLU()(x))
     return Frames(len(targets.CHANNELS))(x + np.tile(_FIRST_OUTPUTS, frames))
 
 

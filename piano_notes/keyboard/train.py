@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from piano_notes.frames import HOP, RATE
+from piano_notes.inference import PRETRAINED
 from piano_notes.keyboard import examples, model, sampler, targets
 from piano_notes.keyboard.stretch import retuned
 from piano_notes.notation.midi_reader import read_playing
@@ -41,18 +42,20 @@ _TAKES, _VALIDATION_TAKES, _NOISE, _VALIDATION_NOISE = range(4)
 class Settings:
     seed: int = 0
     epochs: int = 40
-    takes: int = 3200  # per epoch, each 7.6 s and never seen before
-    repeats: int = 8  # of each take, in other noise
-    batch: int = 32
-    validation_takes: int = 96
-    learning_rate: float = 2.5e-3
-    weight_decay: float = 0.04
+    takes: int = 320  # per epoch, each 7.6 s and never seen before
+    repeats: int = 3  # of each take, in other noise
+    batch: int = 4
+    validation_takes: int = 16
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.03
     precision: str = "float32"
     hold_out: tuple[str, ...] = ()
     soundfonts: tuple[str, ...] = ()
     speech: bool = False
+    from_shipped: bool = False
 
 
+GOING_ON = {"epochs": 12, "takes": 200, "learning_rate": 1e-3, "weight_decay": 0.01}  # from the shipped weights
 QUICK = {"epochs": 2, "takes": 4, "repeats": 1, "batch": 4, "validation_takes": 2}
 
 
@@ -147,13 +150,20 @@ def fit(
     return loop.fit(trainee, epoch_data, validation, run=run, epochs=settings.epochs)
 
 
+def first_network(settings: Settings) -> keras.Model:
+    network = model.network(settings.precision)
+    if settings.from_shipped:
+        network.set_weights(keras.saving.load_model(PRETRAINED / "model.keras").get_weights())
+    return network
+
+
 def train(data: Path, run: Path, settings: Settings) -> None:
     """Learn from the data folder, into the run folder."""
     runs.begin(run, asdict(settings))
     render = partial(examples.chunk, read_ingredients(data, settings))
     keras.utils.set_random_seed(settings.seed)
     with loop.devices(settings.batch):
-        network = model.network(settings.precision)
+        network = first_network(settings)
         history = fit(network, render, settings, run)
     if not export.can_export(run):
         return

@@ -9,7 +9,6 @@ from shared.training import options
 
 def configure(parser: ArgumentParser) -> None:
     options.add_common(parser)
-    options.add_precision(parser)
     help = "where the scores are kept once they are read (default: datasets/scores)"
     parser.add_argument("--cache", metavar="DIR", type=Path, default=Path("datasets/scores"), help=help)
     parser.set_defaults(handler=_train)
@@ -19,6 +18,6 @@ def _train(arguments: Namespace) -> None:
     from piano_notes.rhythm import train
 
     run = options.run_folder(arguments, "rhythm")
-    settings = train.Settings(**options.sizes(arguments, train.QUICK), precision=arguments.precision)
+    settings = train.Settings(**options.sizes(arguments, train.QUICK))
     train.train(data_folder(arguments), run, settings, cache=arguments.cache)
     print(f"Saved {run}")

@@ -2,21 +2,15 @@
 
 from typing import Any
 
-import numpy as np
-
 from piano_notes.notation import answers
-from shared.training import loop
 from shared.training.backend import keras, layers, ops
 
-STRIKE_CHANNELS = 160
-NOTE_CHANNELS = 80
+STRIKE_CHANNELS = 128
+NOTE_CHANNELS = 64
 # Each group of convolutions is followed by attention, through which a passage's bars can be compared.
-STRIKE_DILATIONS = ((1, 2, 4), (1, 3, 6), (2, 8), (1, 12), (1, 2))
-NOTE_DILATIONS = (1, 2, 4)
+STRIKE_DILATIONS = ((1, 2, 4, 8), (1, 3, 6, 12), (1, 2, 4))
+NOTE_DILATIONS = (1, 2)
 HEADS = 4
-HEAD_CHANNELS = 32
-DROPOUT = 0.1
-_TURNS = np.geomspace(1.5, 0.005, HEAD_CHANNELS // 2, dtype="float32")  # radians a row, of each pair of channels
 _TAPS = 3
 _BRANCH_GAIN = 0.25  # of the variance with which a branch starts
 _HEAD_GAIN = 0.01
@@ -47,10 +41,7 @@ class Neighbours(layers.Layer):
 
 @keras.saving.register_keras_serializable("tonesense")
 class Attend(layers.Layer):
-    """Attention between all rows that are ``present``, from their queries, keys and values side by side.
-
-    Queries and keys are turned by their row's number (rotary embedding), so that a head can look a bar back.
-    """
+    """Attention between all rows that are ``present``, from their queries, keys and values side by side."""
 
     def compute_output_shape(self, x_shape: Any) -> Any:
         return *x_shape[:2], x_shape[2] // 3
@@ -60,14 +51,7 @@ class Attend(layers.Layer):
         size = channels // 3 // HEADS
         by_head = ops.transpose(ops.reshape(x, (batch, rows, 3 * HEADS, size)), (0, 2, 1, 3))
         queries, keys, values = ops.split(by_head, 3, axis=1)
-        angles = ops.cast(ops.arange(rows), "float32")[:, None] * _TURNS
-        cosines, sines = (ops.cast(wave(angles), x.dtype) for wave in (ops.cos, ops.sin))
-
-        def turned(pairs: Any) -> Any:
-            first, second = ops.split(pairs, 2, axis=-1)
-            return ops.concatenate([first * cosines - second * sines, first * sines + second * cosines], axis=-1)
-
-        logits = ops.matmul(turned(queries) * size**-0.5, ops.transpose(turned(keys), (0, 1, 3, 2)))
+        logits = ops.matmul(queries * size**-0.5, ops.transpose(keys, (0, 1, 3, 2)))
         absent = ops.reshape(1 - present, (batch, 1, 1, rows))
         mixed = ops.matmul(ops.softmax(logits - _NEVER * absent), values)
         return ops.reshape(ops.transpose(mixed, (0, 2, 1, 3)), (batch, rows, HEADS * size))
@@ -94,39 +78,30 @@ class Normalise(layers.Layer):
         return x * (present * ops.rsqrt(ops.mean(ops.square(x), axis=-1, keepdims=True) + keras.config.epsilon()))
 
 
-def network(strike_features: int, note_features: int, precision: str = "float32") -> keras.Model:
+def network(strike_features: int, note_features: int) -> keras.Model:
     """From `piano_notes.notation.features` to logits ``by_strike`` and ``by_note``. Padding is all zeros."""
     strikes = keras.Input((None, strike_features), name="strikes")
     notes = keras.Input((None, note_features), name="notes")
     strike = keras.Input((None,), name="strike")
-    with loop.computing_in(precision):
-        along_strikes = _along_strikes(strikes)
-        along_notes = _along_notes(notes, OfStrike()(layers.Dense(NOTE_CHANNELS)(along_strikes), strike))
-    outputs = {
-        "by_strike": _dense(sum(answers.BY_STRIKE.values()), _HEAD_GAIN, "strike_head")(along_strikes),
-        "by_note": _dense(sum(answers.BY_NOTE.values()), _HEAD_GAIN, "note_head")(along_notes),
-    }
-    return keras.Model({"strikes": strikes, "notes": notes, "strike": strike}, outputs, name="rhythm")
 
-
-def _along_strikes(strikes: Any) -> Any:
     present = _present(strikes)
     x = layers.Dense(STRIKE_CHANNELS)(strikes)
-    for number, dilations in enumerate(STRIKE_DILATIONS):
-        if number:
-            attended = Attend()(layers.Dense(3 * HEADS * HEAD_CHANNELS)(Normalise()(x, present)), present)
-            x = _with_branch(x, attended)
+    for dilations in STRIKE_DILATIONS:
         for dilation in dilations:
-            x = _with_branch(x, _convolution(x, present, dilation))
-    return Normalise()(x, present)
+            x = x + _convolution(x, present, dilation)
+        if dilations != STRIKE_DILATIONS[-1]:
+            attended = Attend()(layers.Dense(3 * STRIKE_CHANNELS // 2)(Normalise()(x, present)), present)
+            x = x + _dense(STRIKE_CHANNELS, _BRANCH_GAIN)(attended)
+    x = Normalise()(x, present)
+    by_strike = _dense(sum(answers.BY_STRIKE.values()), _HEAD_GAIN, "strike_head")(x)
 
-
-def _along_notes(notes: Any, of_strikes: Any) -> Any:
     present = _present(notes)
-    x = layers.Add()([layers.Dense(NOTE_CHANNELS)(notes), of_strikes])
+    x = layers.Dense(NOTE_CHANNELS)(notes) + OfStrike()(layers.Dense(NOTE_CHANNELS)(x), strike)
     for dilation in NOTE_DILATIONS:
-        x = _with_branch(x, _convolution(x, present, dilation, widening=2))
-    return Normalise()(x, present)
+        x = x + _convolution(x, present, dilation, widening=2)
+    by_note = _dense(sum(answers.BY_NOTE.values()), _HEAD_GAIN, "note_head")(Normalise()(x, present))
+    inputs = {"strikes": strikes, "notes": notes, "strike": strike}
+    return keras.Model(inputs, {"by_strike": by_strike, "by_note": by_note}, name="rhythm")
 
 
 def _present(features: Any) -> Any:
@@ -138,9 +113,7 @@ def _dense(units: int, gain: float, name: str | None = None) -> layers.Dense:
     return layers.Dense(units, kernel_initializer=keras.initializers.VarianceScaling(gain), name=name)
 
 
-def _with_branch(x: Any, hidden: Any) -> Any:
-    return layers.Add()([x, _dense(x.shape[-1], _BRANCH_GAIN)(layers.Dropout(DROPOUT)(hidden))])
-
-
 def _convolution(x: Any, present: Any, dilation: int, widening: int = 1) -> Any:
-    return layers.Dense(widening * x.shape[-1], activation="relu")(Neighbours(dilation)(Normalise()(x, present)))
+    channels = x.shape[-1]
+    hidden = layers.Dense(widening * channels, activation="relu")(Neighbours(dilation)(Normalise()(x, present)))
+    return _dense(channels, _BRANCH_GAIN)(hidden)

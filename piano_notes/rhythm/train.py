@@ -13,6 +13,7 @@ from piano_notes.notation import answers
 from piano_notes.rhythm import examples, library, model
 from shared.training import export, feeding, loop, quantizing, runs
 from shared.training.backend import keras, ops
+from shared.training.layers import uncompiled
 
 _WEIGHTS = {"beat": 1.5, "metre": 0.5, "tempo": 0.3, "sharps": 0.3, "swing": 0.3, "ending": 0.5, "fifths": 0.5}  # or 1
 _VALIDATION_EVERY = 25  # scores
@@ -25,26 +26,24 @@ class Settings:
     seed: int = 0
     epochs: int = 36
     examples: int = 4800  # in an epoch, each never seen before
-    repeats: int = 2
-    batch: int = 48
-    validation_examples: int = 480
-    learning_rate: float = 2.5e-3
-    weight_decay: float = 0.1
-    precision: str = "float32"
+    batch: int = 16
+    validation_examples: int = 192
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.05
     scores: int | None = None  # of each corpus; all
 
 
-QUICK = {"epochs": 2, "examples": 4, "repeats": 1, "batch": 2, "validation_examples": 2, "scores": 2}
+QUICK = {"epochs": 2, "examples": 4, "batch": 2, "validation_examples": 2, "scores": 2}
 
 
-def dataset(chunks: Sequence[list[examples.Pair]], repeats: int, batch: int, seed: Sequence[int]) -> feeding.Batches:
+def dataset(chunks: Sequence[list[examples.Pair]], batch: int, seed: Sequence[int]) -> feeding.Batches:
     """Batches of (inputs, targets), each by name."""
 
     def stacked(_: Generator, chosen: list[examples.Pair]) -> Any:
         return keras.tree.map_structure(lambda *arrays: np.stack(arrays), *chosen)
 
     pairs = [pair for chunk in chunks for pair in chunk]
-    return feeding.batches(stacked, pairs, repeats=repeats, size=batch, seed=seed)
+    return feeding.batches(stacked, pairs, repeats=1, size=batch, seed=seed)
 
 
 def loss(classes: Mapping[str, int]) -> Callable[[Any, Any], Any]:
@@ -74,27 +73,24 @@ def train(data: Path, run: Path, settings: Settings, *, cache: Path) -> None:
     validation_examples = renderer(
         examples.Source(held_out).chunk, count=settings.validation_examples, seed=(0, _VALIDATION)
     ).chunks(0)
-    validation = dataset(validation_examples, 1, settings.batch, (0, _ORDER))
+    validation = dataset(validation_examples, settings.batch, (0, _ORDER))
     training = renderer(
         examples.Source(learned).chunk, count=settings.examples, seed=(settings.seed, _TRAINING), epochs=settings.epochs
     )
 
     def epoch_data(epoch: int) -> feeding.Batches:
-        return dataset(training.chunks(epoch), settings.repeats, settings.batch, (settings.seed, _ORDER, epoch))
+        return dataset(training.chunks(epoch), settings.batch, (settings.seed, _ORDER, epoch))
 
     keras.utils.set_random_seed(settings.seed)
     inputs, _ = validation_examples[0][0]
-    build = partial(model.network, inputs["strikes"].shape[-1], inputs["notes"].shape[-1])
     with loop.devices(settings.batch):
-        network = build(settings.precision)
-        steps = settings.epochs * (settings.examples * settings.repeats // settings.batch)
+        network = model.network(inputs["strikes"].shape[-1], inputs["notes"].shape[-1])
+        steps = settings.epochs * (settings.examples // settings.batch)
         optimizer = loop.muon(steps, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay)
         losses = {name: loss(classes) for name, classes in answers.OUTPUTS.items()}
         network.compile(optimizer, losses, jit_compile=True)
         history = loop.fit(network, epoch_data, validation, run=run, epochs=settings.epochs)
     if not export.can_export(run):
         return
-    exported = build()  # in float32, and without the optimiser
-    exported.set_weights(network.get_weights())
     config = {"model": "rhythm", "training": asdict(settings)}
-    export.finish(run, exported, config, history, quantize=quantizing.dense_layers)
+    export.finish(run, uncompiled(network), config, history, quantize=quantizing.dense_layers)
