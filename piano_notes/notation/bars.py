@@ -17,14 +17,14 @@ from piano_notes.notation.metre import LENGTHS, OFFSETS, TICKS, UNUSUAL, Metre, 
 class Search:
     """Chosen on the choosing half of benchmarks/notation.py. Errors are those of a gap's logarithm."""
 
-    paths: int = 16
+    paths: int = 32
     beat_weight: float = 0.5
-    offset_weight: float = 0.5
+    offset_weight: float = 1.0
     step_weight: float = 1.0
     timing_weight: float = 1.0
     least_log_chance: float = -9.0
     unusual_step: float = -2.0  # since that class stands for many lengths
-    slack: float = 0.08  # seconds added to a gap, since a short one is relatively less exact
+    slack: float = 0.12  # seconds added to a gap, since a short one is relatively less exact
     tail: float = 3.0  # the degrees of freedom of Student's t
     hesitation: float = -4.0  # the least log likelihood of a gap that is too long
     first_error: float = 0.1
