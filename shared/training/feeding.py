@@ -1,5 +1,6 @@
 """Feed a network. Examples depend on a seed and their position alone, so a resumed run sees the same ones."""
 
+import gc
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
@@ -109,6 +110,7 @@ class Renderer[T]:
             self._render = worker.render
 
     def chunks(self, epoch: int) -> list[T]:
+        gc.collect()  # or tf.data's cycles would keep the earlier epochs' gigabytes
         for wanted in (epoch, epoch + 1):
             if wanted < self._epochs and wanted not in self._started:
                 self._started[wanted] = [
