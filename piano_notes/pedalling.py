@@ -13,6 +13,7 @@ from piano_notes.notes import Note, Pedal, Thresholds
 _DAMPING = 0.2  # within which a note's end is put down to the pedal's coming up
 _LATE_PRESS = 0.1  # a press so soon before a note's end has not caught it
 _MARGIN = 0.005  # between a key's move and the pedal's, which a MIDI file's ticks must keep in order
+_SHORTEST_PRESS = 0.2
 _SHORTEST_HOLD = 0.02
 
 
@@ -45,8 +46,9 @@ class Foot:
 
 
 def presses(times: Sequence[float]) -> tuple[Pedal, ...]:
-    """From the seconds at which the pedal goes down and up in turn."""
-    return tuple(Pedal(round(start, 3), round(end, 3)) for start, end in zip(times[::2], times[1::2], strict=False))
+    """From the seconds at which the pedal goes down and up in turn. The briefest are mostly a room's echo."""
+    spans = zip(times[::2], times[1::2], strict=False)
+    return tuple(Pedal(round(start, 3), round(end, 3)) for start, end in spans if end - start >= _SHORTEST_PRESS)
 
 
 def under(pedal: Sequence[Pedal], notes: Sequence[Note]) -> list[Note]:

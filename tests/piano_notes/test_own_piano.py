@@ -70,7 +70,7 @@ def test_an_interrupted_run_does_not_go_on_with_changed_recordings(examples, tmp
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fine_tune.model, "network", interrupt)
+    monkeypatch.setattr(fine_tune.base, "first_network", interrupt)
     command = ["train", "keyboard", "--from", str(tmp_path / "takes"), "--out", str(tmp_path / "run")]
     add_pair(examples, tmp_path / "takes/one")
     assert main(command) == main(command) == 130

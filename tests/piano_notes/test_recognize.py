@@ -52,7 +52,8 @@ def test_all_88_keys_on_a_soundfont_that_the_model_never_heard():
 
 def test_a_quiet_recording_gives_the_same_notes_and_velocities(take):
     loud, quiet = (recognize(take[0] * gain, sample_rate=take[1]).notes for gain in (1, 0.003))
-    assert [(n.midi, n.velocity) for n in quiet] == [(n.midi, n.velocity) for n in loud]
+    assert [n.midi for n in quiet] == [n.midi for n in loud]
+    assert [n.velocity for n in quiet] == pytest.approx([n.velocity for n in loud], abs=2)  # 8 bits round differently
 
 
 def test_a_clip_of_100_ms_that_starts_on_the_attack(take):
@@ -81,7 +82,7 @@ def test_every_output_holds_the_same_notes(examples, tmp_path, capsys):
     files = ["--midi", f"{tmp_path}/a.mid", "--csv", f"{tmp_path}/a.csv", "--plot", f"{tmp_path}/a.png"]
     assert main(["recognize", str(examples / "piano.flac"), "--json", *files]) == 0
     printed = json.loads(capsys.readouterr().out)
-    assert printed["notes"][0].keys() == {"start", "end", "midi", "name", "velocity"}
+    assert printed["notes"][0].keys() == {"start", "end", "midi", "name", "velocity", "release"}
     assert printed["chords"][0] | {"start": 0, "end": 0} == {"start": 0, "end": 0, "midi": [48, 64, 67], "name": "C"}
     keys = [note["midi"] for note in printed["notes"]]
     assert [int(row["midi"]) for row in csv.DictReader((tmp_path / "a.csv").read_text().splitlines())] == keys

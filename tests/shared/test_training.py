@@ -19,6 +19,7 @@ from shared.errors import InputError
 from shared.training import export, feeding, loop, runs
 from shared.training.backend import keras, tf
 
+ROUNDING = {"keyboard": 0.1, "timbre": 5e-3}  # the first computes in 8 bits
 ON_TWO_DEVICES = """
 import importlib, sys
 from shared.training import loop
@@ -129,7 +130,7 @@ def test_a_run_on_two_devices_reloads_in_every_form(cli, name, command, data, ex
     ):
         assert outputs.keys() == onnx.keys()
         for key, value in outputs.items():
-            np.testing.assert_allclose(value[0], onnx[key], atol=5e-3)
+            np.testing.assert_allclose(value[0], onnx[key], atol=ROUNDING[name])
 
     assert cli.main([command, str(examples / "oboe.flac"), "--model", str(run)]) == 0
     assert cli.main(train) == 1
@@ -143,7 +144,7 @@ def test_the_exported_forms_agree_with_the_shipped_model(cli, package, examples,
     saved = tf.saved_model.load(tmp_path / "saved_model")
     outputs = saved.serve(np.stack([sound, sound]))
     for key, value in package.load_model(tmp_path).run(sound).items():
-        np.testing.assert_allclose(outputs[key][0], value, atol=5e-3)
+        np.testing.assert_allclose(outputs[key][0], value, atol=ROUNDING[package.load_model().kind])
     assert cli.main(["export", "--out", str(tmp_path)]) == 1
 
 
