@@ -36,9 +36,9 @@ peer:
 # Transkun, likewise. It needs none of torchaudio's compiled parts, which load only beside their own version of torch.
 transkun:
 	$(PYTHON) -m venv .venv-transkun
-	.venv-transkun/bin/pip install -q torch==2.13.0
+	.venv-transkun/bin/pip install -q torch
 	.venv-transkun/bin/pip install -q --no-deps transkun torchaudio
-	.venv-transkun/bin/pip install -q numpy scipy pretty-midi mir-eval pydub soxr moduleconf ncls soundfile 'setuptools<81'
+	.venv-transkun/bin/pip install -q numpy scipy pretty-midi mir-eval pydub audioop-lts soxr moduleconf ncls soundfile 'setuptools<81'
 	rm -f .venv-transkun/lib/*/site-packages/torchaudio/lib/*.so
 
 $(BIN)/python:

@@ -70,8 +70,8 @@ class Thresholds:
         alone: A note is kept if it, or one within half a second, reaches this or lasts 0.3 s. Noise now and then
             looks faintly like one short note.
         release: It ends when its key sounds less than this.
-        pedal_down: The pedal is down from this chance,
-        pedal_up: until it falls below this.
+        pedal_down: A press of the pedal must reach this chance,
+        pedal_up: and lasts while it is above this.
     """
 
     onset: float = 0.6

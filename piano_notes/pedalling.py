@@ -29,15 +29,20 @@ class Foot:
         self._thresholds = thresholds
         self._position = 0
         self._down = False
+        self._risen = 0  # the frame from which the chance has not been low
 
     def push(self, chances: np.ndarray) -> list[Move]:
-        """Take the next frames' chances that the pedal is down."""
+        """Take the next frames' chances that the pedal is down. Once a press is sure, it counts from where it rose."""
         moves = []
         for frame, chance in enumerate(chances.tolist(), self._position):
-            down = chance >= (self._thresholds.pedal_up if self._down else self._thresholds.pedal_down)
-            if down != self._down:
-                self._down = down
-                moves.append(Move(down, frame))
+            if chance < self._thresholds.pedal_up:
+                if self._down:
+                    moves.append(Move(False, frame))
+                self._down = False
+                self._risen = frame + 1
+            elif chance >= self._thresholds.pedal_down and not self._down:
+                moves.append(Move(True, self._risen))
+                self._down = True
         self._position += len(chances)
         return moves
 

@@ -6,7 +6,7 @@ from piano_notes.notation.answers import HANDS, Role
 from piano_notes.note_arrays import KEY, START
 
 # The network's chance, from which a note counts as one of these.
-_TRILL = 0.5
+_TRILL = 0.7
 _GRACE = 0.6
 _STRAY = 0.7
 _TRILL_GAP = 0.2  # seconds between its notes, at most

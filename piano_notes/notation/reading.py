@@ -23,7 +23,8 @@ PRETRAINED = Path(__file__).parent.with_name("pretrained") / "rhythm"
 _CONTEXT = 24  # strikes at each end of a passage, whose answers are taken from its neighbour
 _SAMPLED = 6  # passages, from which the metre and the tempo of a long piece are found
 _TEMPO_BLUR = (1, 2, 3, 2, 1)  # over neighbouring classes
-_TWO_FOUR = 0.3  # of its chance, since the songs and dances that the network learned from have too much of it
+# Factors on the chances. The songs and dances that the network learned from have more of these than pianists play.
+_PRIORS = np.array([{"2/4": 0.6, "3/8": 0.3}.get(str(metre), 1) for metre in METRES])
 _Answers = dict[str, np.ndarray]
 
 
@@ -60,8 +61,7 @@ def _seconds(tempo: float | None) -> float | None:
 
 def _likeliest_metre(log_chances: np.ndarray, hints: Hints) -> Metre:
     """4/4 and 2/2 share their bars, so they win or lose together."""
-    chances = dict(zip(METRES, np.exp(log_chances).mean(axis=0), strict=True))
-    chances[Metre(2, 4)] *= _TWO_FOUR
+    chances = dict(zip(METRES, np.exp(log_chances).mean(axis=0) * _PRIORS, strict=True))
     common, cut = Metre(4, 4), Metre(2, 2)
     lesser, greater = sorted((common, cut), key=chances.__getitem__)
     chances[greater] += chances[lesser]

@@ -15,7 +15,7 @@ class Weights:
     """Beside the log chance of a value. Chosen on the choosing half of benchmarks/notation.py."""
 
     ending: float = 0.5
-    chord: float = 1.0  # of the mean fit of what the hand plays with it
+    chord: float = 3.0  # of the mean fit of what the hand plays with it
     on_strike: float = 1.0  # for ending where any note starts,
     on_beat: float = 0.5  # and on a beat
     least_log_chance: float = -7.0

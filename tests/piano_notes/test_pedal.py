@@ -45,7 +45,7 @@ def test_open_strings_ring_only_while_the_pedal_is_down():
 def test_a_wavering_chance_is_one_press():
     foot = pedalling.Foot(Thresholds(pedal_down=0.6, pedal_up=0.4))
     moves = foot.push(np.array([0, 0.5, 0.7, 0.5])) + foot.push(np.array([0.7, 0.3, 0.5, 0.9])) + foot.finish()
-    assert moves == [(True, 2), (False, 5), (True, 7), (False, 8)]
+    assert moves == [(True, 1), (False, 5), (True, 6), (False, 8)]
 
 
 def test_releases_and_ends_are_made_to_agree_with_the_pedal():

@@ -80,7 +80,7 @@ def test_hands_spelling_and_chord_symbols(tmp_path):
     right, left = score.parts
     assert [n.name for n in right["Note"]][:8] == ["D", "E", "F#", "G", "A", "B", "C#", "D"]
     assert [len(chord) for chord in left["Chord"]][:3] == [3] * 3
-    assert [symbol.figure for symbol in right["ChordSymbol"]] == ["D", "A", "D"]
+    assert [symbol.figure for symbol in right["ChordSymbol"]] == ["D", "A", "A6", "D"]
     assert not played(SCALE, 90).score(chords=False)["ChordSymbol"]
 
 
