@@ -36,7 +36,7 @@ peer:
 # Transkun, likewise. It needs none of torchaudio's compiled parts, which load only beside their own version of torch.
 transkun:
 	$(PYTHON) -m venv .venv-transkun
-	.venv-transkun/bin/pip install -q torch
+	.venv-transkun/bin/pip install -q torch==2.13.0  # later ones lack torch.jit.script
 	.venv-transkun/bin/pip install -q --no-deps transkun torchaudio
 	.venv-transkun/bin/pip install -q numpy scipy pretty-midi mir-eval pydub audioop-lts soxr moduleconf ncls soundfile 'setuptools<81'
 	rm -f .venv-transkun/lib/*/site-packages/torchaudio/lib/*.so

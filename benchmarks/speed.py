@@ -7,6 +7,7 @@ import tempfile
 import time
 import timeit
 from argparse import ArgumentParser
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -81,6 +82,8 @@ def main() -> None:
                     else ""
                 )
                 rows.append([length, system, f"{times[system]:.2f}", f"{max(r[system][1] for r in rounds):.0f}", ratio])
+        score = measure([*commands["recognize"][:-2], "--musicxml", out])
+        rows.append([length, "recognize --musicxml", f"{score[0]:.2f}", f"{score[1]:.0f}", ""])
         soundfile.write(wav, music[:RATE], RATE)
         peers = peer.seconds(arguments.peer, wav)
     print(tables.text(["Audio", "Command", "Seconds", "Peak MB", "Times faster"], rows, right=(2, 3, 4)))
@@ -98,10 +101,10 @@ def main() -> None:
         sound = np.resize(music, seconds * RATE)
         take = piano_notes.recognize(sound, sample_rate=RATE)
         with tempfile.TemporaryDirectory() as name:
-            calls = {
+            calls = {  # each copy of the take finds its rhythm anew
                 "Listener.push": partial(piano_notes.Listener(RATE).push, sound),
-                "write_midi": partial(take.write_midi, f"{name}/take.mid"),
-                "write_musicxml": partial(take.write_musicxml, f"{name}/take.musicxml"),
+                "write_midi": partial(replace(take).write_midi, f"{name}/take.mid"),
+                "write_musicxml": partial(replace(take).write_musicxml, f"{name}/take.musicxml"),
                 "plot, saved": partial(per_file.PLOT.write, take, Output(Path(name) / "take.png", "plot", take.source)),
             }
             rows.append([f"{seconds} s", *(f"{timeit.timeit(call, number=1):.2f}" for call in calls.values())])

@@ -19,6 +19,9 @@ _DATA = resources.files("verovio") / "data"
 _MUSIC_FONT = "Leipzig"
 _TEXT_FONT = "Libertinus Serif"  # which Typst brings
 _TOOLTIP = re.compile(r"<title\b[^<]*</title>")  # which in Typst would take the position of the text after it
+_HIDDEN_DEGREE = re.compile(
+    r'<degree print-object="no">(?:<degree-[^<]*</degree-\w+>)*</degree>'
+)  # which it would print
 # In tenths of a millimetre, for A4 with a staff of 6.4 mm.
 _OPTIONS = {
     "pageWidth": 2100,
@@ -48,7 +51,7 @@ def pages(musicxml: bytes) -> Iterator[str]:
     engraver = verovio.toolkit(False)
     engraver.setResourcePath(str(_DATA))  # since each thread has its own default
     engraver.setOptions(_OPTIONS)
-    if not engraver.loadData(musicxml.decode()):
+    if not engraver.loadData(_HIDDEN_DEGREE.sub("", musicxml.decode())):
         raise InputError("the score cannot be engraved")
     for number in range(engraver.getPageCount()):
         yield engraver.renderToSVG(number + 1)

@@ -120,7 +120,8 @@ class _Writer:
         for place, name in sheet.dynamics.items():
             yield place, RIGHT, _direction(f"<dynamics><{name}/></dynamics>", RIGHT, "below")
         for place, kind in sheet.pedal.items():
-            yield place, LEFT, _direction(f'<pedal type="{kind}" line="yes"/>', LEFT, "below")
+            for move in ("stop", "start") if kind == "change" else (kind,):  # verovio draws no line after a change
+                yield place, LEFT, _direction(f'<pedal type="{move}" line="yes"/>', LEFT, "below")
 
     def _staff(self, bar: int, first: int, hand: int) -> Iterator[str]:
         """The text of each voice. The first has the marks, and it alone shows its rests."""

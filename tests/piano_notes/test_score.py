@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -11,7 +12,7 @@ from lxml import etree
 from music21 import converter
 from pypdf import PdfReader
 
-from piano_notes import InputError, Note, Transcription
+from piano_notes import InputError, Note, Pedal, Transcription
 from piano_notes.cli import main
 from piano_notes.notation import engraving
 
@@ -129,6 +130,14 @@ def test_staves_share_no_voice_and_the_tempo_stands_above_them():
     right, left = (set(root.xpath(f"//note[staff={staff}]/voice/text()")) for staff in (1, 2))
     assert right and left and not right & left
     assert root.xpath("//direction[.//metronome][staff=1]/@placement") == ["above"]
+
+
+def test_every_press_of_the_pedal_is_printed_and_a_chord_symbol_once():
+    pedal = tuple(Pedal(1.2 + 3 * bar, 4 + 3 * bar) for bar in range(3))
+    take = replace(played([(4 * bar, 4, [48, 55, 62, 64]) for bar in range(4)], 80), pedal=pedal)
+    page = next(engraving.pages(take.told(tempo=80, time_signature="4/4", upbeat=0).musicxml()))
+    assert sum("<rect" in group for group in re.findall(r'class="pedal".*?</g>', page, re.DOTALL)) == 3
+    assert page.count("add9") == 1
 
 
 def test_a_trill_is_one_note_with_its_sign():
