@@ -1,7 +1,7 @@
 """Test the keyboard model's thresholds on validation material. It uses no test excerpt, test piano or test noise."""
 
 from argparse import ArgumentParser
-from dataclasses import astuple, fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from shared.cli import tables
 from shared.data import noise
 from shared.data.corpus import Corpus
 
+_TUNED = ("onset", "confirm", "sure", "alone", "release")
 PIANOS = ("upright-vsco2", "salamander", "iowa")
 
 
@@ -63,13 +64,16 @@ def main() -> None:
         name: [(list(model.frames([x])), truth) for x, truth in clips]
         for name, clips in validation_clips(arguments.data).items()
     }
-    own, names = Thresholds(**model.config["thresholds"]), [field.name for field in fields(Thresholds)]
+    own, names = Thresholds(**model.config["thresholds"]), _TUNED
     trials = [own]
     for name in ("onset", "release") if arguments.live else names:
         for step in (-0.1, 0.1):
             changed = replace(own, **{name: round(getattr(own, name) + step, 2)})
             trials.append(replace(changed, sure=changed.onset) if arguments.live else changed)
-    rows = [[*map(str, astuple(trial)), *(f"{value:.1f}" for value in measures(frames, trial))] for trial in trials]
+    rows = [
+        [*(str(getattr(trial, name)) for name in names), *(f"{value:.1f}" for value in measures(frames, trial))]
+        for trial in trials
+    ]
     *kinds, last = frames
     print(tables.text([*map(str.capitalize, names), *kinds, "Mean", "With offsets", last], rows))
 
