@@ -15,8 +15,8 @@ from piano_notes.note_arrays import COLUMNS, END, KEY, RELEASE, START, TIMES, VE
 from shared.data.augment import Range, log_uniform, pick
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE
 
-_PERFORMANCE_SHARE = 0.5
-_LONE_CHORD_SHARE = 0.2  # the rest is made-up music
+_PERFORMANCE_SHARE = 0.45
+_LONE_CHORD_SHARE = 0.3  # the rest is made-up music
 _VELOCITIES = (15, 125)
 
 
@@ -38,6 +38,8 @@ class LoneChords:
     first_pause: float = 0.3  # beyond that, at most
     late_start_share: float = 0.8  # the others are struck at once
     sizes: tuple[int, ...] = (1, 1, 2, 3, 3, 4, 5)
+    top_share: float = 0.4  # that are one of the top keys, which music seldom reaches
+    top_keys: int = 6
     scattered_share: float = 0.45  # anywhere on the keyboard
     close_share: float = 0.35  # within an octave. The rest are one key with others that its partials hide
     any_register_share: float = 0.5  # of the close ones
@@ -100,6 +102,8 @@ def _lone_chords(rng: Generator, seconds: float) -> Iterator[Row]:
 
 
 def _chord_keys(rng: Generator) -> np.ndarray:
+    if rng.random() < LONE_CHORDS.top_share:
+        return HIGHEST_KEY - rng.integers(LONE_CHORDS.top_keys, size=1)
     size = rng.choice(LONE_CHORDS.sizes)
     root = rng.integers(LOWEST_KEY, HIGHEST_KEY + 1)
     kind = rng.random()

@@ -31,7 +31,7 @@ class Voicings:
     off_pitch_share: float = 0.25
     off_pitch: Range = (-0.37, 0.28)
     normal_tuning: tuple[float, float] = (0.02, 0.05)
-    stretch: Range = (-0.12, 0.16)
+    stretch: Range = (-0.25, 0.14)  # a digital piano may have none at all
     normal_size: tuple[float, float] = (0, 2.5)
     bad_unison_share: float = 0.22
     unison: Range = (0.005, 0.12)
