@@ -181,7 +181,8 @@ def save(run: Path, trained: keras.Model, settings: Settings) -> dict[str, Any]:
     inputs = [{"waveform": examples.in_noise(rng, take, backgrounds)[None]} for take in takes]
     quantize = partial(quantizing.bounded_layers, examples=inputs)
     export.save(run, model.from_waveform(network, "file"), quantize=quantize)
-    export.save_onnx(model.from_waveform(network, "live"), run / "live.onnx", quantize)
+    # In 8 bits, the least rounding would grow, and the sizes of live blocks would change the events.
+    export.save_onnx(model.from_waveform(network, "live"), run / "live.onnx")
     stages = {stage: {"context": model.CONTEXT[stage], "thresholds": asdict(THRESHOLDS[stage])} for stage in THRESHOLDS}
     return {
         "model": "keyboard",

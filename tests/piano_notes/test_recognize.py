@@ -14,7 +14,7 @@ import soundfile
 from piano_notes import recognize
 from piano_notes.cli import main
 from piano_notes.notation.midi_reader import read_midi
-from shared.data.soundfont import samples
+from shared.data.soundfont import samples, synthesise
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,7 @@ def test_the_example(examples):
     assert [chord.name for chord in result.chords] == ["C", "G/B", "Am7", "F", "G7", "C"]
     assert result.notes[0].end == pytest.approx(0.65, abs=0.1)
     assert result.notes[0].velocity < result.notes[3].velocity
+    assert result.pedal == ()
     assert "Am7" in str(result)
     assert "<td>Am7</td>" in result._repr_html_()
 
@@ -48,6 +49,22 @@ def test_all_88_keys_on_a_soundfont_that_the_model_never_heard():
     assert len(notes) == 3 * 88
     assert [key for key in range(21, 109) if not right[key]] == []
     assert right.total() >= 0.95 * len(notes)
+
+
+@pytest.mark.skipif(not shutil.which("fluidsynth"), reason="needs fluidsynth")
+def test_the_pedal_and_the_releases_under_it_are_heard():
+    piano = pretty_midi.Instrument(0)
+    for bar, root in enumerate((48, 45, 41, 43)):
+        starts = 0.5 + 3 * bar + 0.375 * np.arange(8)
+        keys = root + np.array([0, 7, 12, 16, 19, 24, 19, 16])
+        piano.notes += [pretty_midi.Note(75, key, at, at + 0.3) for key, at in zip(keys, starts, strict=True)]
+        piano.control_changes += [pretty_midi.ControlChange(64, 127, starts[0] + 0.2)]
+        piano.control_changes += [pretty_midi.ControlChange(64, 0, starts[0] + 2.98)]
+    unheard = Path(pretty_midi.__file__).with_name("TimGM6mb.sf2")
+    take = recognize(synthesise(unheard, [piano], rate=16_000), sample_rate=16_000)
+    assert all(any(press.start < at < press.end for press in take.pedal) for at in 2.5 + 3 * np.arange(4))
+    assert not any(press.start < at < press.end for press in take.pedal for at in 3.55 + 3 * np.arange(4))
+    assert np.mean([note.release < note.end - 0.2 for note in take.notes]) > 0.4
 
 
 def test_a_quiet_recording_gives_the_same_notes_and_velocities(take):
@@ -75,7 +92,8 @@ def test_a_long_recording_does_not_drift(take):
     sound, rate = take
     notes = recognize(np.tile(np.pad(sound, (0, 8 * rate - len(sound))), 8), sample_rate=rate).notes
     first, last = [n for n in notes if n.start < 8], [n for n in notes if n.start > 56]
-    np.testing.assert_allclose([(n.start - 56, n.midi) for n in last], [(n.start, n.midi) for n in first], atol=0.005)
+    moved = sorted((n.midi, n.start - 56) for n in last)
+    np.testing.assert_allclose(moved, sorted((n.midi, n.start) for n in first), atol=0.005)
 
 
 def test_every_output_holds_the_same_notes(examples, tmp_path, capsys):
