@@ -19,6 +19,7 @@ from benchmarks.printed import UNKNOWN, Page, Piece
 from piano_notes import Transcription, recognize
 from piano_notes.evaluation.matching import match
 from piano_notes.inference import load_model
+from piano_notes.notation.answers import TEMPI
 from piano_notes.notation.metre import Metre
 from piano_notes.note_arrays import KEY, START, as_array
 from shared.cli import tables
@@ -46,7 +47,12 @@ def told(piece: Piece, take: Transcription) -> Transcription:
     upbeat = round(-first["place"] % bar / float(metre.quarters) * 12) / 12 % metre.beats
     tempo = 5 * round(60 * metre.beats / np.median(np.diff(piece.bar_lines)) / 5)
     key = _KEYS[piece.page.sharps + _KEYS.index("C")]
-    return take.told(tempo=tempo, time_signature=str(metre) if metre.is_known else None, key=key, upbeat=upbeat)
+    return take.told(
+        tempo=tempo if tempo <= TEMPI[1] else None,
+        time_signature=str(metre) if metre.is_known else None,
+        key=key,
+        upbeat=upbeat,
+    )
 
 
 def ours(piece: Piece, take: Transcription, folder: Path) -> dict[str, float]:
