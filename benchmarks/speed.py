@@ -1,5 +1,6 @@
 """Whole-process time beside Basic Pitch, time through Python, and peak memory. Needs Linux."""
 
+import shutil
 import statistics
 import subprocess
 import sys
@@ -63,8 +64,8 @@ def main() -> None:
         }
 
         def run(system: str) -> tuple[float, float]:
-            for path in out.iterdir():
-                path.unlink()
+            shutil.rmtree(out)
+            out.mkdir()
             return measure(commands[system])
 
         write_recording(wav, music, 10)
