@@ -55,7 +55,8 @@ class Settings:
     from_shipped: bool = False
 
 
-GOING_ON = {"epochs": 12, "takes": 200, "learning_rate": 1e-3, "weight_decay": 0.01}  # from the shipped weights
+# From the shipped weights.
+GOING_ON: dict[str, Any] = {"epochs": 12, "takes": 200, "learning_rate": 1e-3, "weight_decay": 0.01}
 QUICK = {"epochs": 2, "takes": 4, "repeats": 1, "batch": 4, "validation_takes": 2}
 
 
