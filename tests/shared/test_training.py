@@ -98,6 +98,25 @@ def test_a_run_from_before_a_switch_existed_goes_on_with_it_off(tmp_path):
     runs.begin(tmp_path, {"seed": 0, "hold_out": (), "time_shift": False})
 
 
+def test_other_processes_render_what_one_thread_would(monkeypatch):
+    def rendered(cores):
+        monkeypatch.setattr(feeding.joblib, "cpu_count", lambda: cores)
+        renderer = feeding.Renderer(lambda rng, count: rng.random(count).tolist(), count=5, chunk=2, seed=[0], epochs=2)
+        return renderer.chunks(0), renderer.chunks(1)
+
+    first, second = rendered(1)
+    assert ([len(chunk) for chunk in first], first == second) == ([2, 2, 1], False)
+    assert rendered(3) == (first, second)
+
+
+def test_going_on_from_the_shipped_weights_takes_a_lower_rate(monkeypatch, tmp_path):
+    keyboard = import_module("piano_notes.keyboard.train")
+    given = []
+    monkeypatch.setattr(keyboard, "train", lambda data, run, settings: given.append(settings))
+    assert piano_cli.main(["train", "keyboard", "--from-shipped", "--epochs", "3", "--data", str(tmp_path)]) == 0
+    assert (given[0].from_shipped, given[0].epochs, given[0].learning_rate) == (True, 3, 1e-3)
+
+
 def test_a_folder_in_use_is_refused(tmp_path):
     runs.begin(tmp_path / "run", {"seed": 0})
     with pytest.raises(InputError, match="other settings"):
