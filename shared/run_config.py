@@ -26,7 +26,6 @@ def _table_of(is_valid: Callable[[Any], bool]) -> Callable[[Any], bool]:
 _EXPECTED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "rate": ("a whole number from 1000 up", lambda value: _count(value) and value >= 1000),
     "hop": ("a whole number above 0", lambda value: _count(value) and value > 0),
-    "oversampling": ("1 or 2", lambda value: _count(value) and value in (1, 2)),
     "edge": ("a whole number", _count),
     "context": ("two whole numbers", lambda value: _list_of(_count)(value) and len(value) == 2),
     "labels": ("a list of names", _list_of(lambda value: isinstance(value, str))),

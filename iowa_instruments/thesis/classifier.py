@@ -60,7 +60,7 @@ def evaluate_test_notes(network: runtime.Model, data: Path) -> dict[str, Any]:
 
 
 def _frames(network: runtime.Model, waveform: np.ndarray) -> np.ndarray:
-    magnitudes = cqt.transform(waveform, oversampling=network.config.get("oversampling", 1))
+    magnitudes = cqt.transform(waveform)
     return magnitudes * np.float32(network.config["scale"])
 
 

@@ -18,23 +18,16 @@ SILENT = 0.1  # standard deviation over a scaled frame's bins
 RELATIVE_BINS = 86
 BELOW = 2  # of those, under the fundamental
 SHIFTS = (-2, -1, 0, 1, 2)
-OVERSAMPLING = 2
 _LONGEST_FFT = 512 * HOP  # that of the lowest octave
 
 
-def transform(sound: np.ndarray, *, oversampling: int = OVERSAMPLING) -> np.ndarray:
-    """Samples at `RATE` to magnitudes (frames, 216). A sine of amplitude 1 reads about 1 in any bin.
-
-    librosa 0.11 halves the rate for each octave, and its filter would then take the two highest bins of each with it.
-    So the rate is first raised by putting zeros between the samples, which changes nothing below the Nyquist limit.
-    Runs whose ``config.json`` states no ``oversampling`` learned from frames without it.
-    """
+def transform(sound: np.ndarray) -> np.ndarray:
+    """Samples at `RATE` to magnitudes (frames, 216). A sine of amplitude 1 reads about 1 in any bin."""
     frames = 1 + len(sound) // HOP
-    raised = np.zeros(oversampling * max(len(sound), _LONGEST_FFT), sound.dtype)
-    raised[: oversampling * len(sound) : oversampling] = oversampling * sound
-    settings: dict[str, Any] = {"sr": oversampling * RATE, "window": _root_blackman_harris}
+    padded = np.pad(sound, (0, max(0, _LONGEST_FFT - len(sound))))
+    settings: dict[str, Any] = {"sr": RATE, "window": _root_blackman_harris}
     bins: dict[str, Any] = {"fmin": LOWEST_HZ, "n_bins": BINS, "bins_per_octave": PER_OCTAVE}
-    spectrum = librosa.cqt(raised, hop_length=oversampling * HOP, scale=False, **bins, **settings)
+    spectrum = librosa.cqt(padded, hop_length=HOP, scale=False, **bins, **settings)
     lengths, _ = librosa.filters.wavelet_lengths(freqs=librosa.cqt_frequencies(**bins), **settings)
     return (2 * np.abs(spectrum.T[:frames]) / lengths).astype(np.float32)
 

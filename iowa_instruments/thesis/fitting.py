@@ -116,7 +116,6 @@ def finish(
         "rate": cqt.RATE,
         "hop": cqt.HOP,
         "context": [cqt.CONTEXT, cqt.CONTEXT],
-        "oversampling": cqt.OVERSAMPLING,
         "peak": dataset.peak,
         "scale": dataset.scale,
         "labels": labels,

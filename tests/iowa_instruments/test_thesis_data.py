@@ -64,7 +64,7 @@ def test_a_stored_run_gets_librosas_frames_at_the_thesis_rate():
     sound = np.random.default_rng(0).normal(size=3 * cqt.RATE).astype(np.float32)
     settings = {"hop_length": 128, "fmin": 27.5, "n_bins": 216, "bins_per_octave": 24, "scale": False}
     stored = np.abs(librosa.cqt(sound, sr=28_160, window=lambda n: blackmanharris(n, sym=False) ** 0.5, **settings)).T
-    scales = cqt.transform(sound, oversampling=1) / stored
+    scales = cqt.transform(sound) / stored
     np.testing.assert_allclose(scales / scales[0], 1, rtol=1e-4)
 
 

@@ -140,8 +140,8 @@ def test_a_stored_run_gets_the_frames_that_it_learned_from(examples, tmp_path):
 
     found = probabilities()
     assert (found["EbAltoSaxophone"], found["Tuba"]) == pytest.approx((0.0789, 0.0635), abs=0.001)  # as at d03f53f
-    assert found == probabilities(peak=0.7, oversampling=1)
-    assert found not in (probabilities(peak=0.2), probabilities(oversampling=2))
+    assert found == probabilities(peak=0.7)
+    assert found != probabilities(peak=0.2)
 
 
 def test_experiment_2_scores_fourteen_models(train, examples, capsys):
