@@ -64,18 +64,18 @@ def main() -> None:
         name: [(list(model.frames([x])), truth) for x, truth in clips]
         for name, clips in validation_clips(arguments.data).items()
     }
-    own, names = Thresholds(**model.config["thresholds"]), _TUNED
+    own = model.settings("thresholds", Thresholds)
     trials = [own]
-    for name in ("onset", "release") if arguments.live else names:
+    for name in ("onset", "release") if arguments.live else _TUNED:
         for step in (-0.1, 0.1):
             changed = replace(own, **{name: round(getattr(own, name) + step, 2)})
             trials.append(replace(changed, sure=changed.onset) if arguments.live else changed)
     rows = [
-        [*(str(getattr(trial, name)) for name in names), *(f"{value:.1f}" for value in measures(frames, trial))]
+        [*(str(getattr(trial, name)) for name in _TUNED), *(f"{value:.1f}" for value in measures(frames, trial))]
         for trial in trials
     ]
     *kinds, last = frames
-    print(tables.text([*map(str.capitalize, names), *kinds, "Mean", "With offsets", last], rows))
+    print(tables.text([*map(str.capitalize, _TUNED), *kinds, "Mean", "With offsets", last], rows))
 
 
 if __name__ == "__main__":

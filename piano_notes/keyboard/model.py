@@ -47,27 +47,13 @@ CONTEXT = {"live": (_LIVE_REACH - DELAY, DELAY), "file": (_LIVE_REACH + _FILE_RE
 class KeyMix(layers.Layer):
     """Let each key hear all others, channel by channel, with a weight that depends on the interval alone.
 
-    At first a channel hears one of the ``intervals``, or if it is among the last ``pooled`` ones, all keys alike.
-    The defaults are those of stored runs, which state neither.
+    At first a channel hears one of `RELATED_KEYS`. Any further channels hear all keys alike.
     """
-
-    def __init__(
-        self,
-        intervals: Sequence[int] = (-36, -31, -28, -24, -19, -12, -12, -7, -5, -2, -1, 1, 2, 12, 19, 24),
-        pooled: int = 0,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**kwargs)
-        self.intervals = tuple(intervals)
-        self.pooled = pooled
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "intervals": self.intervals, "pooled": self.pooled}
 
     def build(self, shape: Any) -> None:
         start = np.zeros((2 * KEYS - 1, shape[-1]), "float32")
-        start[KEYS - 1 + np.array(self.intervals), np.arange(len(self.intervals))] = 1
-        start[:, len(self.intervals) :] = _POOLED_WEIGHT
+        start[KEYS - 1 + np.array(RELATED_KEYS), np.arange(len(RELATED_KEYS))] = 1
+        start[:, len(RELATED_KEYS) :] = _POOLED_WEIGHT
         self.weight = self.add_weight(start.shape, "zeros", name="interval_embedding", autocast=False)
         self.start = start
 
@@ -154,7 +140,7 @@ def _blocks(x: Any, dilations: Sequence[int], *, causal: bool) -> Any:
     for number, dilation in enumerate(dilations):
         if number:
             told = _rectified(TimeConv(len(RELATED_KEYS) + POOLED)(x))
-            x = _with_branch(x, _bounded(KeyMix(RELATED_KEYS, POOLED)(told)))
+            x = _with_branch(x, _bounded(KeyMix()(told)))
         x = _with_branch(x, _rectified(TimeConv(x.shape[-1], taps=3, dilation=dilation, causal=causal)(x)))
     return x
 

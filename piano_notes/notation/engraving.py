@@ -19,9 +19,8 @@ _DATA = resources.files("verovio") / "data"
 _MUSIC_FONT = "Leipzig"
 _TEXT_FONT = "Libertinus Serif"  # which Typst brings
 _TOOLTIP = re.compile(r"<title\b[^<]*</title>")  # which in Typst would take the position of the text after it
-_HIDDEN_DEGREE = re.compile(
-    r'<degree print-object="no">(?:<degree-[^<]*</degree-\w+>)*</degree>'
-)  # which it would print
+# A chord symbol's, which verovio would print all the same.
+_HIDDEN_DEGREE = re.compile(r'<degree print-object="no">(?:<degree-[^<]*</degree-\w+>)*</degree>')
 # In tenths of a millimetre, for A4 with a staff of 6.4 mm.
 _OPTIONS = {
     "pageWidth": 2100,

@@ -40,7 +40,7 @@ def write_out(rhythm: Rhythm) -> list[Stem]:
     keys = rhythm.notes[:, KEY].astype(int)
     sharps = rhythm.sharps[starts // rhythm.metre.bar]
     fifths = spelling.spell(keys, rhythm.reading.log_chances["fifths"], sharps, rhythm.believed_sharps)
-    heads = list(map(Head, keys.tolist(), fifths.tolist(), rhythm.reading.order.tolist(), strict=False))
+    heads = list(map(Head, keys.tolist(), fifths.tolist(), rhythm.reading.order.tolist(), strict=True))
     stems = []
     for hand in HANDS:
         by_start: dict[int, dict[int, tuple[int, Head]]] = defaultdict(dict)  # and by key, so that each stands once
