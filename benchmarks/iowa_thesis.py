@@ -1,8 +1,10 @@
-"""Run whatever is missing of the Iowa thesis's experiments, and gather the results."""
+"""Run whatever is missing of the Iowa thesis's experiments, and keep each one's results as soon as it ends."""
 
+import json
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,59 +16,78 @@ from shared.files import write_json
 from shared.training.runs import is_finished, read_metrics
 
 SEEDS = (0, 1, 2)
-LONG_RUNS = (THESIS_BEST, BEST_HERE)  # whose seed 0 is among the configurations
+_BEST_EPOCHS = 40  # by which it has levelled off
 RUNS = {
     "relative": "relative",
     "absolute": "absolute",
-    "configurations": "configurations",
-    **{f"{name}-{seed}": f"cnn3 --configuration {name} --seed {seed}" for name in LONG_RUNS for seed in SEEDS[1:]},
-    **{f"forest-{seed}": f"forest --seed {seed}" for seed in SEEDS},
+    "forest": "forest",
     "mfcc": "mfcc",
+    **{f"{BEST_HERE}-{s}": f"cnn3 --configuration {BEST_HERE} --epochs {_BEST_EPOCHS} --seed {s}" for s in SEEDS},
+    "configurations": "configurations",  # which has seed 0 of the thesis's best
+    **{f"{THESIS_BEST}-{s}": f"cnn3 --configuration {THESIS_BEST} --seed {s}" for s in SEEDS[1:]},
 }
-SEEDED = {name: [f"configurations/{name}-shifts", *(f"{name}-{seed}" for seed in SEEDS[1:])] for name in LONG_RUNS}
-KEPT = {"relative": "relative", "absolute": "absolute", "configurations": "configurations", "forest-0": "forest"}
-COMPARED = {
-    "CNN3, the thesis's best": SEEDED[THESIS_BEST],
-    "CNN3, default": ["configurations/all-shifts"],
-    "CNN3, dropout alone": SEEDED[BEST_HERE],
-    "Forest with shifts": [f"forest-{seed}" for seed in SEEDS],
+_THESIS_FOLDERS = [f"configurations/{THESIS_BEST}-shifts", *(f"{THESIS_BEST}-{seed}" for seed in SEEDS[1:])]
+# The folders whose whole metrics the notebooks draw, and the names that they are kept under.
+KEPT = {**{name: name for name in ("relative", "absolute", "forest", "configurations")}, _THESIS_FOLDERS[0]: "cnn3"}
+COMPARED = {  # each model's folders, by seed
+    "CNN3, the thesis's best": _THESIS_FOLDERS,
+    "CNN3 on logarithms": [f"{BEST_HERE}-{seed}" for seed in SEEDS],
+    "Forest with shifts": ["forest"],
     "Forest on MFCCs": ["mfcc"],
 }
+Summary = dict[str, dict[str, Any]]  # by model, and in that by seed
 
 
-def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--runs", type=Path, default=Path("runs/iowa"))
-    parser.add_argument("--out", type=Path, default=Path("results/iowa_thesis"))
-    arguments = parser.parse_args()
-    for name, command in RUNS.items():
-        run = arguments.runs / name
-        options = [*command.split(), "--data", str(arguments.data), "--out", str(run)]
-        if not is_finished(run) and (status := cli.main(["train", *options])):
-            raise SystemExit(status)
+def keep(runs: Path, out: Path) -> Summary:
+    """The results of the finished runs take the place of their earlier ones."""
+    for folder, name in KEPT.items():
+        if is_finished(runs / folder):
+            shutil.copyfile(runs / folder / "metrics.json", out / f"{name}.json")
+    path = out / "summary.json"
+    earlier = json.loads(path.read_bytes()) if path.exists() else {}
+    summary = {model: earlier.get(model, {}) for model in COMPARED}
+    for model, folders in COMPARED.items():
+        for seed, folder in enumerate(folders):
+            if is_finished(runs / folder):
+                summary[model][str(seed)] = headline(read_metrics(runs / folder))
+    write_json(path, summary)
+    return summary
 
-    summary = {
-        model: [headline(read_metrics(arguments.runs / run)) for run in runs] for model, runs in COMPARED.items()
-    }
-    write_json(arguments.out / "summary.json", summary)
-    for run, name in {**KEPT, SEEDED[THESIS_BEST][0]: "cnn3"}.items():
-        shutil.copyfile(arguments.runs / run / "metrics.json", arguments.out / f"{name}.json")
+
+def table(summary: Summary) -> str:
     rows = [
         [
             model,
-            _spread([run["accuracy"]["test"] for run in runs]),
-            *(_spread([run["by_note"][measure] for run in runs]) for measure in ("notes", "votes")),
-            _spread([run["other_corpora"]["all"]["notes"] for run in runs]),
+            _spread([run["accuracy"]["test"] for run in seeds.values()]),
+            *(_spread([run["by_note"][measure] for run in seeds.values()]) for measure in ("notes", "votes")),
+            _spread([run["other_corpora"]["all"]["notes"] for run in seeds.values()]),
         ]
-        for model, runs in summary.items()
+        for model, seeds in summary.items()
+        if seeds
     ]
-    print(tables.text(["Model", "By frame", "By note", "By vote", "Other players, by note"], rows))
+    return tables.text(["Model", "By frame", "By note", "By vote", "Other players, by note"], rows)
 
 
 def _spread(values: list[float]) -> str:
     each = f" ({', '.join(f'{100 * value:.1f}' for value in values)})" if len(values) > 1 else ""
     return f"{np.mean(values):.1%}{each}"
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--only", nargs="+", choices=RUNS, default=RUNS, help="the other results stay as they are")
+    parser.add_argument("--runs", type=Path, default=Path("runs/iowa"))
+    parser.add_argument("--out", type=Path, default=Path("results/iowa_thesis"))
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    for name in arguments.only:
+        run = arguments.runs / name
+        options = [*RUNS[name].split(), "--data", str(arguments.data), "--out", str(run)]
+        if not is_finished(run) and (status := cli.main(["train", *options])):
+            raise SystemExit(status)
+        summary = keep(arguments.runs, arguments.out)
+    print(table(summary))
 
 
 if __name__ == "__main__":

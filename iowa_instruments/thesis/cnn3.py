@@ -6,7 +6,7 @@ from typing import Any
 
 from iowa_instruments.thesis import analysis, error_figures, fitting, model_figures, networks
 from iowa_instruments.thesis.dataset import LABELS, Dataset
-from iowa_instruments.thesis.experiments import BATCH, BEST_HERE, CONFIGURATIONS, THESIS_BEST, Settings
+from iowa_instruments.thesis.experiments import BATCH, CONFIGURATIONS, THESIS_BEST, THESIS_CONFIGURATIONS, Settings
 from shared.training import export, figures, loop, runs
 from shared.training.backend import keras
 
@@ -52,7 +52,7 @@ def compare(dataset: Dataset, settings: Settings, run: Path) -> dict[str, Any]:
     runs.begin(run, {**asdict(settings), "scale": dataset.scale})
     models = {}
     for shifts in (False, True):
-        for name in CONFIGURATIONS:
+        for name in THESIS_CONFIGURATIONS:
             folder = run / (f"{name}-shifts" if shifts else name)
             if not runs.is_finished(folder):
                 own = replace(settings, epochs=_most_epochs(settings, name, shifts))
@@ -67,4 +67,4 @@ def compare(dataset: Dataset, settings: Settings, run: Path) -> dict[str, Any]:
 def _most_epochs(settings: Settings, configuration: str, shifts: bool) -> int:
     if not shifts:
         return settings.capped_plain_epochs
-    return settings.epochs if configuration in (THESIS_BEST, BEST_HERE) else settings.capped_epochs
+    return settings.epochs if configuration == THESIS_BEST else settings.capped_epochs

@@ -37,7 +37,9 @@ def add_experiments(models: Any) -> None:
     forest = add("forest", _forest, "the forest that CNN3 is compared with, by frame and by note")
     add("mfcc", _forest, "that forest on MFCCs")
 
-    cnn3.add_argument("--configuration", choices=CONFIGURATIONS, default="all", help="default: all")
+    cnn3.add_argument(
+        "--configuration", choices=CONFIGURATIONS, default="all", help="default: all. log is not in the thesis"
+    )
     for parser in (cnn3, forest):
         parser.add_argument("--shifts", action=BooleanOptionalAction, help="by 1 and 2 bins up and down (default: on)")
     for parser in (cnn3, configurations):

@@ -12,24 +12,25 @@ SHARES = {"train": 0.4, "validation": 0.1, "test": 0.5}
 
 @dataclass(frozen=True)
 class Configuration:
-    """How CNN3 is kept from overfitting."""
+    """How CNN3 is kept from overfitting, and whether it reads the logarithms of the magnitudes."""
 
     l2: float = 0.0
     dropout: bool = True
     noise: bool = False
     batch_norm: bool = False
+    logarithm: bool = False
 
 
-CONFIGURATIONS = {
+THESIS_CONFIGURATIONS = {
     "l2": Configuration(l2=0.3, dropout=False),
     "dropout": Configuration(),
     "noise": Configuration(noise=True),
     "batch-norm": Configuration(batch_norm=True),
     "all": Configuration(noise=True, batch_norm=True),
 }
-# With shifts, these go on to the stopping rule when all are compared.
-THESIS_BEST = "batch-norm"
-BEST_HERE = "dropout"  # on the validation notes
+CONFIGURATIONS = {**THESIS_CONFIGURATIONS, "log": Configuration(logarithm=True)}
+THESIS_BEST = "batch-norm"  # with shifts. It goes on to the stopping rule when all are compared
+BEST_HERE = "log"  # on the validation notes
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Settings:
     patience: int = 200
     epochs: int = 10_000  # CNN3 where the stopping rule is meant to end it
     capped_epochs: int = 50  # its other configurations with shifts,
-    capped_plain_epochs: int = 250  # and without them, where an epoch is a fifth as long
+    capped_plain_epochs: int = 100  # and without them, where an epoch is a fifth as long
 
 
 QUICK: dict[str, Any] = {

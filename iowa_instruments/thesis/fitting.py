@@ -1,5 +1,6 @@
 """Train one network on frames, into a run folder of its own."""
 
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from shared.training.runs import History
 
 _STEPS_PER_CALL = 32  # a step is so short that returning to Python after each would show
 _MEASURED_FRAMES = 2048
+_PREDICTED_FRAMES = 256  # at a time
 
 
 class MeasureStatistics(keras.callbacks.Callback):
@@ -93,7 +95,13 @@ def shuffled_batches(x: np.ndarray, targets: np.ndarray, rng: np.random.Generato
 
 def predictor(network: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
     """From frames (frames, bins) to the network's outputs for them."""
-    return lambda frames: network.predict(frames, batch_size=2 * BATCH, verbose=0)
+    call = tf.function(network, input_signature=[tf.TensorSpec(network.input_shape)], autograph=False)
+
+    def predict(frames: np.ndarray) -> np.ndarray:
+        batches = np.array_split(frames, math.ceil(len(frames) / _PREDICTED_FRAMES))
+        return np.concatenate([call(batch) for batch in batches])
+
+    return predict
 
 
 def finish(

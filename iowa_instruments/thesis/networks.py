@@ -3,10 +3,12 @@
 With ``classes`` a network gives that many probabilities, and without them it regresses the MIDI pitch.
 """
 
+from typing import Any
+
 from iowa_instruments.thesis.cqt import BINS
 from iowa_instruments.thesis.experiments import BATCH, Configuration
 from iowa_instruments.thesis.fast_layers import ByteDropout, FusedBatchNorm, LongConv1D
-from shared.training.backend import keras, layers
+from shared.training.backend import keras, layers, ops
 
 # CNN3, from section 4.5. Each convolution has its number of filters and its dropout.
 INPUT_NOISE = 0.01
@@ -19,6 +21,17 @@ DENSE_DROPOUTS = (0.5, 0.6, 0.7)
 # A pitch network's output starts from the middle of the notes' range, in units of about their spread.
 _MIDDLE_PITCH = 56
 _PITCH_SPREAD = 16
+
+_LOG_FLOOR = 0.003  # 50 dB under a bin's usual spread
+_LOG_SPREAD = 3
+
+
+@keras.saving.register_keras_serializable("tonesense")
+class Logarithm(layers.Layer):
+    """Of magnitudes, so that weak harmonics count beside strong ones. The thesis has no such layer."""
+
+    def call(self, magnitudes: Any) -> Any:
+        return ops.log(1 + magnitudes / _LOG_FLOOR) / _LOG_SPREAD
 
 
 def mlp(bins: int, widths: tuple[int, ...], classes: int | None) -> keras.Model:
@@ -53,7 +66,10 @@ def cnn3(configuration: Configuration, classes: int) -> keras.Model:
 
     if configuration.noise:
         network.add(layers.GaussianNoise(INPUT_NOISE))
-    add_dropout(INPUT_DROPOUT)
+    if configuration.logarithm:  # in which a dropped bin would be a deep notch, unlike anything in testing
+        network.add(Logarithm())
+    else:
+        add_dropout(INPUT_DROPOUT)
     for filters, rate in CONVOLUTIONS:
         has_bias = not configuration.batch_norm  # which would take it away again
         network.add(layers.Conv1D(filters // narrowing, TAPS, use_bias=has_bias, kernel_regularizer=penalty))

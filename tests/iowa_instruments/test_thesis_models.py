@@ -49,6 +49,14 @@ def test_cnn3_is_table_4_2():
     assert 2.0e6 < networks.cnn(216, 14).count_params() < 2.2e6
 
 
+def test_the_log_configuration_takes_equal_ratios_to_equal_steps_and_drops_no_bin():
+    network = networks.cnn3(CONFIGURATIONS["log"], 14)
+    assert [type(layer).__name__ for layer in network.layers[1:3]] == ["Logarithm", "Conv1D"]
+    silence, *louder = np.ravel(network.layers[1](np.array([0, 1, 10, 100], np.float32)))
+    assert silence == 0
+    assert np.diff(louder) == pytest.approx(np.log(10) / 3, rel=0.01)
+
+
 def test_the_long_convolution_is_a_conv1d():
     x, ours, plain = (
         np.random.default_rng(0).normal(size=(2, 30, 3)),
