@@ -48,7 +48,7 @@ def test_timbre(data, tmp_path):
     assert fall(timbre.fit(network, *timbre.remixers(data, settings), settings, tmp_path)) < 0.95
 
 
-@pytest.mark.parametrize("configuration", ["log", "all"])
+@pytest.mark.parametrize("configuration", ["dropout", "all"])
 def test_cnn3(configuration, data, tmp_path):
     notes = frames.load(data, Settings(frames_per_note=30), cache=tmp_path / "cache")
     network = networks.cnn3(CONFIGURATIONS[configuration], len(frames.LABELS))
