@@ -17,21 +17,23 @@ from shared.training.runs import is_finished, read_metrics
 
 SEEDS = (0, 1, 2)
 _BEST_EPOCHS = 40  # by which it has levelled off
+_BEST_RUNS = {f"{BEST_HERE}-{s}": f"cnn3 --configuration {BEST_HERE} --epochs {_BEST_EPOCHS} --seed {s}" for s in SEEDS}
+_THESIS_RUNS = {f"{THESIS_BEST}-{s}": f"cnn3 --configuration {THESIS_BEST} --seed {s}" for s in SEEDS[1:]}
 RUNS = {
     "relative": "relative",
     "absolute": "absolute",
     "forest": "forest",
     "mfcc": "mfcc",
-    **{f"{BEST_HERE}-{s}": f"cnn3 --configuration {BEST_HERE} --epochs {_BEST_EPOCHS} --seed {s}" for s in SEEDS},
+    **_BEST_RUNS,
     "configurations": "configurations",  # which has seed 0 of the thesis's best
-    **{f"{THESIS_BEST}-{s}": f"cnn3 --configuration {THESIS_BEST} --seed {s}" for s in SEEDS[1:]},
+    **_THESIS_RUNS,
 }
-_THESIS_FOLDERS = [f"configurations/{THESIS_BEST}-shifts", *(f"{THESIS_BEST}-{seed}" for seed in SEEDS[1:])]
+_THESIS_FOLDERS = [f"configurations/{THESIS_BEST}-shifts", *_THESIS_RUNS]
 # The folders whose whole metrics the notebooks draw, and the names that they are kept under.
 KEPT = {**{name: name for name in ("relative", "absolute", "forest", "configurations")}, _THESIS_FOLDERS[0]: "cnn3"}
 COMPARED = {  # each model's folders, by seed
     "CNN3, the thesis's best": _THESIS_FOLDERS,
-    "CNN3 on logarithms": [f"{BEST_HERE}-{seed}" for seed in SEEDS],
+    "CNN3 on logarithms": list(_BEST_RUNS),
     "Forest with shifts": ["forest"],
     "Forest on MFCCs": ["mfcc"],
 }
@@ -75,13 +77,13 @@ def _spread(values: list[float]) -> str:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", choices=RUNS, help="default: all. The other results stay as they are")
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--only", nargs="+", choices=RUNS, default=RUNS, help="the other results stay as they are")
     parser.add_argument("--runs", type=Path, default=Path("runs/iowa"))
     parser.add_argument("--out", type=Path, default=Path("results/iowa_thesis"))
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    for name in arguments.only:
+    for name in arguments.names or RUNS:
         run = arguments.runs / name
         options = [*RUNS[name].split(), "--data", str(arguments.data), "--out", str(run)]
         if not is_finished(run) and (status := cli.main(["train", *options])):
