@@ -5,6 +5,7 @@ from typing import Any
 
 from shared.training import stored  # noqa: F401 (registers the front end of stored runs)
 from shared.training.backend import ON_TENSORFLOW, keras, layers, ops, tf
+from shared.training.convolution import convolve
 
 _BYTE_VALUES = 256
 
@@ -84,7 +85,7 @@ class TimeConv(layers.Layer):
         kernel = ops.reshape(self.kernel, (self.taps, 1, -1, self.units))
         reach = (self.taps - self.stride) * self.dilation
         padding = (reach, 0) if self.causal else (reach // 2, reach // 2)
-        return _convolve(x, kernel, (self.dilation, 1), training, padding=padding, stride=self.stride) + self.bias
+        return convolve(x, kernel, (self.dilation, 1), training, padding=padding, stride=self.stride) + self.bias
 
 
 @keras.saving.register_keras_serializable("tonesense")
@@ -143,29 +144,9 @@ class Combs(layers.Layer):
             margins = max(0, -first), max(0, end - x.shape[2])
             part = x[:, :, first:] if first > 0 else x
             taps = kernel[:, used : used + count]
-            total = _convolve(part, taps, (1, spacing), training, margins=margins) + total
+            total = convolve(part, taps, (1, spacing), training, margins=margins) + total
             used += count
         return total
-
-
-def _convolve(
-    x: Any,
-    kernel: Any,
-    dilation: tuple[int, int],
-    training: bool,
-    *,
-    padding: tuple[int, int] = (0, 0),
-    margins: tuple[int, int] = (0, 0),
-    stride: int = 1,
-) -> Any:
-    """``padding`` and ``stride`` are along time, ``margins`` along the keys."""
-    zeros = [[0, 0], list(padding), list(margins), [0, 0]]
-    if not training and ON_TENSORFLOW:
-        # ops.conv dilates by reshaping, which has a gradient on every CPU but exports as a slow graph.
-        return tf.nn.conv2d(x, kernel, (stride, 1), zeros, dilations=dilation)
-    if any(padding) or any(margins):
-        x = ops.pad(x, zeros)
-    return ops.conv(x, kernel, (stride, 1), dilation_rate=dilation)
 
 
 @keras.saving.register_keras_serializable("tonesense")
