@@ -16,7 +16,7 @@ from shared.cli import tables
 from shared.data import noise
 from shared.data.corpus import Corpus
 
-_TUNED = ("onset", "confirm", "sure", "alone", "release")
+_TUNED = ("onset", "confirm", "sure", "alone", "release", "silent")
 PIANOS = ("upright-vsco2", "salamander", "iowa")
 
 

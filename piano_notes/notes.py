@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +70,8 @@ class Thresholds:
         sure: or in any case from here up.
         alone: A note is kept if it, or one within half a second, reaches this or lasts 0.3 s. Noise now and then
             looks faintly like one short note.
-        release: It ends when its key sounds less than this.
+        release: It ends when its key last comes to sound less than this,
+        silent: before it sounds less than this. A held key that others' partials hide is doubted now and then.
         pedal_down: A press of the pedal must reach this chance,
         pedal_up: and lasts while it is above this.
     """
@@ -79,6 +81,7 @@ class Thresholds:
     sure: float = 0.8
     alone: float = 0.85
     release: float = 0.7
+    silent: float = 1.0
     pedal_down: float = 0.8
     pedal_up: float = 0.62
 
@@ -93,7 +96,7 @@ class Thresholds:
 
 @dataclass(slots=True)
 class KeyPress:
-    """A note as the network gives it. Times are in frames, and ``end`` is its start until it is released."""
+    """A note as the network gives it. Times are in frames, and ``end`` is its start until it first fades."""
 
     start: float
     end: float
@@ -191,62 +194,69 @@ class Tracker:
     def finish(self) -> list[Change]:
         """Decide the last frames, and release every key."""
         changes = self._push(np.zeros((len(_OUTPUTS), self._ahead, KEYS), np.float32))
-        return changes + [self._release(key, self._position) for key in list(self._down)]
+        return changes + [self._cut_off(key, 0, self._position) for key in list(self._down)]
 
     def _push(self, frames: np.ndarray) -> list[Change]:
         self._pending = np.concatenate([self._pending, frames], axis=1)
         count = self._pending.shape[1] - _BEHIND - self._ahead
         if count <= 0:
             return []
-        peaks, ends = self._peaks_and_ends(count)
+        peaks = self._peaks(count)
+        fades = self._falls(count, self._thresholds.release)
+        silences = self._falls(count, min(self._thresholds.silent, self._thresholds.release))
         key_ups = self._key_ups(count)
         changes = []
-        for place in np.flatnonzero(peaks | ends | key_ups).tolist():
+        for place in np.flatnonzero(peaks | fades | silences | key_ups).tolist():
             frame, key = divmod(place, KEYS)
             time = float(self._position + frame)
             earlier = self._down.get(key)
-            if key_ups[frame, key] and earlier and not earlier.release and time > earlier.start + _SOONEST_RELEASE:
-                earlier.release = time
-            if not peaks[frame, key]:
-                if ends[frame, key] and earlier and time > earlier.start + _SOONEST_RELEASE:
-                    changes.append(self._release(key, time))
-            elif not earlier or time >= earlier.start + _SOONEST_STRIKE:
+            if earlier and time > earlier.start + _SOONEST_RELEASE:
+                if key_ups[frame, key] and not earlier.release:
+                    earlier.release = time
+                if fades[frame, key] and not peaks[frame, key]:
+                    earlier.end = time
+                if silences[frame, key] and not peaks[frame, key]:
+                    changes.append(self._release(key, earlier.end))
+            if peaks[frame, key] and (not earlier or time >= earlier.start + _SOONEST_STRIKE):
                 press = self._press(frame, key)
                 if earlier:
-                    changes.append(self._release(key, press.start))
+                    changes.append(self._cut_off(key, frame, press.start))
                 self._down[key] = press
                 changes.append(Change(True, press))
         self._pending = self._pending[:, count:]
         self._position += count
         return changes
 
-    def _peaks_and_ends(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """For the next ``count`` frames, where a key is struck, and where one may stop sounding. Each (count, 88)."""
+    def _frames(self, output: str, count: int, later: int = 0) -> np.ndarray:
+        """That output at the next ``count`` frames, or so many ``later``. Shape (count, 88)."""
+        return self._pending[_OUTPUTS.index(output), _BEHIND + later :][:count]
+
+    def _peaks(self, count: int) -> np.ndarray:
+        """Where a key is struck."""
         limits = self._thresholds
-
-        def onset(later: int) -> np.ndarray:
-            return self._pending[0, _BEHIND + later :][:count]
-
-        def sounding(later: int) -> np.ndarray:
-            return self._pending[1, _BEHIND + later :][:count]
-
+        onset = partial(self._frames, "onset", count)
         now = onset(0)
         peaks = (now >= limits.onset) & (now > onset(-1)) & (now > onset(-2)) & (now >= onset(1))
         if self._confirms:
-            held = sum(sounding(later) for later in range(1, _HELD + 1)) / _HELD
+            held = sum(self._frames("sounding", count, later) for later in range(1, _HELD + 1)) / _HELD
             peaks &= (now >= onset(2)) & ((now >= limits.sure) | (held >= limits.confirm))
-        is_quiet = np.maximum(sounding(0), sounding(1)) < limits.release
-        was_sounding = np.maximum(sounding(-1), sounding(0)) >= limits.release
-        was_struck = onset(-2) >= limits.onset
-        return peaks, is_quiet & (was_sounding | was_struck)
+        return peaks
+
+    def _falls(self, count: int, threshold: float) -> np.ndarray:
+        """Where a key may come to sound less than that."""
+        sounding = partial(self._frames, "sounding", count)
+        is_quiet = np.maximum(sounding(0), sounding(1)) < threshold
+        was_sounding = np.maximum(sounding(-1), sounding(0)) >= threshold
+        return is_quiet & (was_sounding | self._was_struck(count))
 
     def _key_ups(self, count: int) -> np.ndarray:
-        """Likewise, where a key may come up."""
-        onset, *_, held = self._pending
-        is_up = held[_BEHIND:][:count] < _KEY_UP
-        was_down = held[_BEHIND - 1 :][:count] >= _KEY_UP
-        was_struck = onset[:count] >= self._thresholds.onset
-        return is_up & (was_down | was_struck) & self._hears_keys
+        """Where a key may come up."""
+        is_up = self._frames("held", count) < _KEY_UP
+        was_down = self._frames("held", count, -1) >= _KEY_UP
+        return is_up & (was_down | self._was_struck(count)) & self._hears_keys
+
+    def _was_struck(self, count: int) -> np.ndarray:
+        return self._frames("onset", count, -_BEHIND) >= self._thresholds.onset
 
     def _press(self, frame: int, key: int) -> KeyPress:
         onset, _, velocity, level, _ = self._pending[:, :, key]
@@ -255,6 +265,12 @@ class Tracker:
         apex = (after - before) / (2 * (peak - min(before, after)))  # of a triangle through the three
         start = max(0.0, self._position + frame + apex)
         return KeyPress(start, start, LOWEST_KEY + key, float(velocity[at]), float(level[at]), peak)
+
+    def _cut_off(self, key: int, frame: int, time: float) -> Change:
+        """End a note at that frame's ``time``, unless it had faded before."""
+        press = self._down[key]
+        is_quiet = self._frames("sounding", frame + 1, -_BEHIND)[frame, key] < self._thresholds.release
+        return self._release(key, press.end if is_quiet and press.end > press.start else time)
 
     def _release(self, key: int, time: float) -> Change:
         press = self._down.pop(key)

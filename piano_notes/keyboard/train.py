@@ -24,7 +24,7 @@ from shared.training.backend import keras, ops
 
 # Chosen with benchmarks/thresholds.py. A live note cannot wait to be confirmed.
 THRESHOLDS = {
-    "file": Thresholds(onset=0.62, sure=0.65, alone=0.88),
+    "file": Thresholds(onset=0.62, sure=0.65, alone=0.88, silent=0.2),
     "live": Thresholds(onset=0.67, sure=0.67, alone=0, release=0.6, pedal_down=0.7, pedal_up=0.35),
 }
 _LIVE_WEIGHT = 0.3  # in the loss, beside the file stage

@@ -20,7 +20,7 @@ def notes_of(outputs, cuts=()):
         dict(zip(outputs, parts, strict=True))
         for parts in zip(*(np.split(v, sorted(cuts)) for v in outputs.values()), strict=True)
     ]
-    return decode(blocks, frame_rate=50, thresholds=Thresholds())
+    return decode(blocks, frame_rate=50, thresholds=Thresholds(silent=0.2))
 
 
 @given(st.lists(st.integers(0, FRAMES), max_size=12))
@@ -41,6 +41,24 @@ def test_a_key_that_comes_up_under_the_pedal_has_a_release(cuts):
     roll = targets(Playing.of(np.array([(1, 1.5, 60, 64), (1, 4, 64, 64)]), np.array([(1.2, 3)]))) / 127
     outputs = frames([(1, 3, 60, 64), (1, 4, 64, 64)]) | {"held": roll[..., 3]}
     assert [(note.release, note.end) for note in notes_of(outputs, cuts)] == [(1.5, 3), (4, 4)]
+
+
+@given(st.lists(st.integers(0, FRAMES), max_size=12))
+def test_a_held_note_outlasts_a_doubt_but_not_a_silence(cuts):
+    outputs = frames([(1, 4, 60, 64), (1, 4, 62, 64), (1, 4, 64, 64), (1, 4, 65, 64), (4, 5, 65, 64), (1, 9, 67, 64)])
+    sounding = dict(enumerate(outputs["sounding"].T, 21))
+    for key in (60, 65, 67):
+        sounding[key][100:120] = 0.3
+    sounding[62][100:120] = 0.1
+    sounding[64][100:] = 0.3
+    ends = [(note.midi, note.end) for note in notes_of(outputs, cuts)]
+    assert ends == [(60, 4), (62, 2), (64, 2), (65, 4), (67, 7.6), (65, 5)]
+
+
+def test_a_faded_note_is_not_lengthened_to_its_next_strike():
+    outputs = frames([(1, 2, 60, 64), (3, 4, 60, 64)])
+    outputs["sounding"][100:150, 60 - 21] = 0.3
+    assert [(note.start, note.end) for note in notes_of(outputs)] == [(1, 2), (3, 4)]
 
 
 def test_a_note_far_below_all_others_is_dropped():
