@@ -15,8 +15,8 @@ from piano_notes.note_arrays import COLUMNS, END, KEY, RELEASE, START, TIMES, VE
 from shared.data.augment import Range, log_uniform, pick
 from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE
 
-_PERFORMANCE_SHARE = 0.45
-_LONE_CHORD_SHARE = 0.3  # the rest is made-up music
+_PERFORMANCE_SHARE = 0.52
+_LONE_CHORD_SHARE = 0.24  # the rest is made-up music
 _VELOCITIES = (15, 125)
 
 
@@ -38,7 +38,7 @@ class LoneChords:
     first_pause: float = 0.3  # beyond that, at most
     late_start_share: float = 0.8  # the others are struck at once
     sizes: tuple[int, ...] = (1, 1, 2, 3, 3, 4, 5)
-    top_share: float = 0.4  # that are one of the top keys, which music seldom reaches
+    top_share: float = 0.1  # that are one of the top keys, which music seldom reaches
     top_keys: int = 6
     scattered_share: float = 0.45  # anywhere on the keyboard
     close_share: float = 0.35  # within an octave. The rest are one key with others that its partials hide
@@ -47,7 +47,7 @@ class LoneChords:
     hidden_intervals: tuple[int, ...] = (-12, 7, 12, 12, 19, 24, 28)
     short_share: float = 0.35
     short: Range = (0.05, 0.5)
-    long: Range = (0.4, 2)
+    long: Range = (0.4, 3)
     velocity: Range = (35, 115)
     velocity_spread: float = 6
     timing_spreads: tuple[float, ...] = (0, 0.01)

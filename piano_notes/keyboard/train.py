@@ -27,7 +27,7 @@ THRESHOLDS = {
     "file": Thresholds(onset=0.62, sure=0.65, alone=0.88, silent=0.2),
     "live": Thresholds(onset=0.67, sure=0.67, alone=0, release=0.6, pedal_down=0.7, pedal_up=0.35),
 }
-_LIVE_WEIGHT = 0.3  # in the loss, beside the file stage
+_LIVE_WEIGHT = 0.4  # in the loss, beside the file stage
 _WEIGHTS = {"sounding": 0.15, "held": 0.05, "pedal": 0.1, "velocity": 3.0, "mean velocity": 0.6}  # beside the onset's
 _LEAST_ONSETS = 1e-6
 _TAKES_PER_CHUNK = 50  # a new piano is made up for each chunk
@@ -41,7 +41,7 @@ _TAKES, _VALIDATION_TAKES, _NOISE, _VALIDATION_NOISE = range(4)
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    epochs: int = 40
+    epochs: int = 80
     takes: int = 320  # per epoch, each 7.6 s and never seen before
     repeats: int = 3  # of each take, in other noise
     batch: int = 4

@@ -41,7 +41,7 @@ class Voicings:
     worn_damping: Range = (0.02, 0.22)
     restrike: Range = (0.02, 0.5)
     dynamics: Range = (28, 48)
-    normal_tilt: tuple[float, float] = (-0.3, 1.0)
+    normal_tilt: tuple[float, float] = (-1.5, 1.0)  # the samples all have one peak, but a real treble is weaker
     noisy_action_share: float = 0.4
     thump: Range = (0.01, 0.25)
 
