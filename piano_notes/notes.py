@@ -105,6 +105,7 @@ class KeyPress:
     level: float  # dBFS
     strength: float  # its onset's probability
     release: float | None = None  # once the key is up, if the network tells
+    doubted: float = math.inf  # when it first faded
 
     def is_audible(self, average_level: float) -> bool:
         return self.level > average_level - _FAINTEST
@@ -160,7 +161,8 @@ def _in_company(presses: list[KeyPress], frame_rate: float, thresholds: Threshol
     """Those that are clear, or near one that is."""
 
     def is_clear(press: KeyPress) -> bool:
-        return press.strength >= thresholds.alone or press.end - press.start >= _LASTING * frame_rate
+        steady_frames = min(press.end, press.doubted) - press.start
+        return press.strength >= thresholds.alone or steady_frames >= _LASTING * frame_rate
 
     clear_starts = np.sort([press.start for press in presses if is_clear(press)])
     starts = np.array([press.start for press in presses])
@@ -215,6 +217,7 @@ class Tracker:
                     earlier.release = time
                 if fades[frame, key] and not peaks[frame, key]:
                     earlier.end = time
+                    earlier.doubted = min(earlier.doubted, time)
                 if silences[frame, key] and not peaks[frame, key]:
                     changes.append(self._release(key, earlier.end))
             if peaks[frame, key] and (not earlier or time >= earlier.start + _SOONEST_STRIKE):

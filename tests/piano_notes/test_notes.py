@@ -55,6 +55,13 @@ def test_a_held_note_outlasts_a_doubt_but_not_a_silence(cuts):
     assert ends == [(60, 4), (62, 2), (64, 2), (65, 4), (67, 7.6), (65, 5)]
 
 
+def test_a_faint_lone_note_must_last_without_a_doubt():
+    outputs = frames([(1, 2, 60, 64), (5, 6, 62, 64)])
+    outputs["onset"] *= 0.7
+    outputs["sounding"][260:270, 62 - 21] = 0.3
+    assert [note.midi for note in notes_of(outputs)] == [60]
+
+
 def test_a_faded_note_is_not_lengthened_to_its_next_strike():
     outputs = frames([(1, 2, 60, 64), (3, 4, 60, 64)])
     outputs["sounding"][100:150, 60 - 21] = 0.3
