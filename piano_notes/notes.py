@@ -82,8 +82,8 @@ class Thresholds:
     alone: float = 0.85
     release: float = 0.7
     silent: float = 1.0
-    pedal_down: float = 0.8
-    pedal_up: float = 0.62
+    pedal_down: float = 0.7
+    pedal_up: float = 0.35
 
     def for_clip(self, seconds: float, best_onset: float) -> Thresholds:
         """For a recording of that length. In a very short one the network knows the key, but doubts the note."""

@@ -68,8 +68,10 @@ def test_the_pedal_and_the_releases_under_it_are_heard():
 
 
 def test_a_quiet_recording_gives_the_same_notes_and_velocities(take):
-    loud, quiet = (recognize(take[0] * gain, sample_rate=take[1]).notes for gain in (1, 0.003))
+    heard = (recognize(take[0] * gain, sample_rate=take[1]).notes for gain in (1, 0.003))
+    loud, quiet = (sorted(notes, key=lambda note: note.midi) for notes in heard)
     assert [n.midi for n in quiet] == [n.midi for n in loud]
+    assert [n.start for n in quiet] == pytest.approx([n.start for n in loud], abs=0.003)
     assert [n.velocity for n in quiet] == pytest.approx([n.velocity for n in loud], abs=2)  # 8 bits round differently
 
 
