@@ -16,7 +16,7 @@ from shared.cli import tables
 from shared.data import noise
 from shared.data.corpus import Corpus
 
-_TUNED = ("onset", "confirm", "sure", "alone", "release", "silent")
+_TUNED = ("onset", "confirm", "sure", "bass", "alone", "release", "silent")
 PIANOS = ("upright-vsco2", "salamander", "iowa")
 
 
@@ -66,7 +66,7 @@ def main() -> None:
     }
     own = model.settings("thresholds", Thresholds)
     trials = [own]
-    for name in ("onset", "release") if arguments.live else _TUNED:
+    for name in ("onset", "bass", "release") if arguments.live else _TUNED:
         for step in (-0.1, 0.1):
             changed = replace(own, **{name: round(getattr(own, name) + step, 2)})
             trials.append(replace(changed, sure=changed.onset) if arguments.live else changed)

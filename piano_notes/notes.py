@@ -30,6 +30,7 @@ _HELD = 6  # over which a weak onset is confirmed
 _BEHIND = 2  # before an onset, that it must exceed
 _SOONEST_STRIKE = 2.4  # after the key's last one
 _SOONEST_RELEASE = 1.4
+_TOP_OF_BASS = 27  # keys above the lowest: C3
 _KEY_UP = 0.5  # the chance of "held" below which it is
 _OUTPUTS = ("onset", "sounding", "velocity", "level", "held")
 
@@ -68,6 +69,8 @@ class Thresholds:
         onset: A peak in the onset from here up is a note,
         confirm: if the key then sounds with this mean for six frames,
         sure: or in any case from here up.
+        bass: The share of ``onset`` that the lowest key needs. It rises to 1 at C3. Low strings take long to tell
+            apart, so the live stage is less sure of them.
         alone: A note is kept if it, or one within half a second, reaches this or lasts 0.3 s. Noise now and then
             looks faintly like one short note.
         release: It ends when its key last comes to sound less than this,
@@ -79,6 +82,7 @@ class Thresholds:
     onset: float = 0.6
     confirm: float = 0.6
     sure: float = 0.8
+    bass: float = 1.0
     alone: float = 0.85
     release: float = 0.7
     silent: float = 1.0
@@ -179,6 +183,8 @@ class Tracker:
 
     def __init__(self, thresholds: Thresholds) -> None:
         self._thresholds = thresholds
+        shares = np.interp(np.arange(KEYS), (0, _TOP_OF_BASS), (thresholds.bass, 1))
+        self._least_onsets = (thresholds.onset * shares).astype(np.float32)  # by key
         self._confirms = thresholds.sure > thresholds.onset
         self._ahead = _HELD if self._confirms else 1
         self._pending = np.zeros((len(_OUTPUTS), _BEHIND, KEYS), np.float32)
@@ -239,7 +245,7 @@ class Tracker:
         limits = self._thresholds
         onset = partial(self._frames, "onset", count)
         now = onset(0)
-        peaks = (now >= limits.onset) & (now > onset(-1)) & (now > onset(-2)) & (now >= onset(1))
+        peaks = (now >= self._least_onsets) & (now > onset(-1)) & (now > onset(-2)) & (now >= onset(1))
         if self._confirms:
             held = sum(self._frames("sounding", count, later) for later in range(1, _HELD + 1)) / _HELD
             peaks &= (now >= onset(2)) & ((now >= limits.sure) | (held >= limits.confirm))
@@ -259,7 +265,7 @@ class Tracker:
         return is_up & (was_down | self._was_struck(count)) & self._hears_keys
 
     def _was_struck(self, count: int) -> np.ndarray:
-        return self._frames("onset", count, -_BEHIND) >= self._thresholds.onset
+        return self._frames("onset", count, -_BEHIND) >= self._least_onsets
 
     def _press(self, frame: int, key: int) -> KeyPress:
         onset, _, velocity, level, _ = self._pending[:, :, key]

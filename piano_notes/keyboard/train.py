@@ -25,7 +25,7 @@ from shared.training.backend import keras, ops
 # Chosen with benchmarks/thresholds.py. A live note cannot wait to be confirmed.
 THRESHOLDS = {
     "file": Thresholds(onset=0.62, sure=0.65, alone=0.88, silent=0.2),
-    "live": Thresholds(onset=0.62, sure=0.62, alone=0),
+    "live": Thresholds(onset=0.62, sure=0.62, bass=0.5, alone=0),
 }
 _LIVE_WEIGHT = 0.4  # in the loss, beside the file stage
 _WEIGHTS = {"sounding": 0.15, "held": 0.05, "pedal": 0.1, "velocity": 3.0, "mean velocity": 0.6}  # beside the onset's

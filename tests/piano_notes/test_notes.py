@@ -55,6 +55,14 @@ def test_a_held_note_outlasts_a_doubt_but_not_a_silence(cuts):
     assert ends == [(60, 4), (62, 2), (64, 2), (65, 4), (67, 7.6), (65, 5)]
 
 
+@pytest.mark.parametrize(("bass", "keys"), [(1, []), (0.5, [21, 28])])
+def test_the_lowest_keys_can_do_with_a_weaker_onset(bass, keys):
+    outputs = frames([(1, 2, key, 64) for key in (21, 28, 40, 60)])
+    outputs["onset"] *= 0.4
+    notes = decode([outputs], frame_rate=50, thresholds=Thresholds(bass=bass))
+    assert [note.midi for note in notes] == keys
+
+
 def test_a_faint_lone_note_must_last_without_a_doubt():
     outputs = frames([(1, 2, 60, 64), (5, 6, 62, 64)])
     outputs["onset"] *= 0.7
