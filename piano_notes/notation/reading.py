@@ -24,7 +24,7 @@ _CONTEXT = 24  # strikes at each end of a passage, whose answers are taken from 
 _SAMPLED = 6  # passages, from which the metre and the tempo of a long piece are found
 _TEMPO_BLUR = (1, 2, 3, 2, 1)  # over neighbouring classes
 # Factors on the chances. The songs and dances that the network learned from have more of these than pianists play.
-_PRIORS = np.array([{"2/4": 0.6, "3/8": 0.3}.get(str(metre), 1) for metre in METRES])
+_PRIORS = np.array([{"2/4": 0.6, "3/8": 0.15}.get(str(metre), 1) for metre in METRES])
 _Answers = dict[str, np.ndarray]
 
 

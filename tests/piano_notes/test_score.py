@@ -76,6 +76,11 @@ def test_a_simple_piece_comes_out_as_it_was_written(tmp_path, piece, tempo, metr
     assert score["MetronomeMark"][0].number == pytest.approx(tempo, rel=0.05)
 
 
+@pytest.mark.parametrize("tempo", [150, 200])
+def test_a_quick_waltz_is_written_in_quarters(tempo):
+    assert str(played(WALTZ, tempo).rhythm.metre) == "3/4"
+
+
 def test_hands_spelling_and_chord_symbols(tmp_path):
     score = read_back(played(SCALE, 90), tmp_path)
     right, left = score.parts
