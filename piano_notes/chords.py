@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from piano_notes.notes import Note
-from shared.pitch import OCTAVE, PITCH_CLASSES, note_name
+from shared.pitch import FIFTH, OCTAVE, PITCH_CLASSES, note_name
 
 TOGETHER = 0.05  # seconds from a chord's first note to its last
 _ROUNDING = 0.0005
@@ -55,7 +55,6 @@ QUALITIES = (
 )
 # Other notes would often make these by chance, so they count only over their root.
 _ROOT_POSITION_ONLY = ("13", "7b9", "7#9", "6/9")
-_FIFTH = 7
 # Roots that are not spelt as in PITCH_CLASSES, since their usual key is another.
 _MAJOR_ROOTS = {1: "Db"}
 _MINOR_ROOTS = {8: "G#"}
@@ -80,7 +79,7 @@ def _chords_by_pitch_classes() -> dict[frozenset[int], list[tuple[int, str, bool
     """The root and quality of each, and whether it can be inverted."""
     table = defaultdict(list)
     for quality, shape in QUALITIES:
-        is_open_ninth = quality.endswith("9") and _FIFTH not in shape
+        is_open_ninth = quality.endswith("9") and FIFTH not in shape
         inverts = quality not in _ROOT_POSITION_ONLY and not is_open_ninth
         for root in range(OCTAVE):
             table[frozenset((root + step) % OCTAVE for step in shape)].append((root, quality, inverts))

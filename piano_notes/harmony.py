@@ -14,7 +14,7 @@ from piano_notes.notation.answers import LEFT, Role
 from piano_notes.notation.metre import TICKS
 from piano_notes.notation.rhythm import Rhythm
 from piano_notes.note_arrays import END, KEY, START
-from shared.pitch import HIGHEST_KEY, MIDDLE_C, OCTAVE
+from shared.pitch import FIFTH, HIGHEST_KEY, MIDDLE_C, OCTAVE
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,6 @@ _ROOTS = np.array([root for root, _ in _CANDIDATES])
 _NO_CHORD = -1
 _LEAST_PITCH_CLASSES = 2
 _WHITE_KEYS = np.array([0, 2, 4, 5, 7, 9, 11])
-_FIFTH = 7  # semitones
 _USUAL_ROOTS = (0, 3)  # the fifths from the signature to the middle of a key's major roots, and of its minor ones
 _PLAINEST_NAMES = (-6, 10)  # Gb to A#
 _FULL_VOICING = 0.9  # the share of a stretch's weight in one strike's pitch classes, from which that names it
@@ -175,7 +174,7 @@ def _stretches(beats: _Beats, weights: Weights) -> list[tuple[int, int, int]]:
     """Each one's first beat, the beat after it, and its candidate. All bars are cut at once, by dynamic programming."""
     count = len(beats.bars)
     size = beats.per_bar
-    scale = (_WHITE_KEYS + _FIFTH * beats.sharps[:, None]) % OCTAVE
+    scale = (_WHITE_KEYS + FIFTH * beats.sharps[:, None]) % OCTAVE
     foreign = _MEMBERS.sum(axis=1) - _MEMBERS.T[scale].sum(axis=1)
     rarity = np.array([getattr(weights, _FAMILIES[quality] or "", 0) for _, quality in _CANDIDATES])
     priors = -weights.foreign * foreign - rarity

@@ -10,6 +10,7 @@ MIDDLE_C = 60
 A4 = 69
 A4_HERTZ = 440.0
 OCTAVE = 12  # semitones
+FIFTH = 7  # semitones
 PITCH_CLASSES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 
 

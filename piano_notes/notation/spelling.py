@@ -6,10 +6,9 @@ import numpy as np
 
 from piano_notes.notation.answers import FIFTHS, SHARPS
 from piano_notes.notation.paths import steady_path
-from shared.pitch import OCTAVE
+from shared.pitch import FIFTH, OCTAVE
 
 LETTERS = "FCGDAEB"  # from -1
-_FIFTH = 7  # semitones
 _SCALE_MIDDLE = 2  # the place of D, around which the white keys lie
 # Chosen on the choosing half of benchmarks/notation.py.
 _KEY_CHANGE_COST = 120.0  # in log chances of strikes
@@ -36,7 +35,7 @@ def alteration_in(sharps: int, letter: str) -> int:
 def nearest_fifths(keys: np.ndarray | int, centre: np.ndarray | int) -> np.ndarray:
     """Of the names that the keys can have, those nearest ``centre``."""
     lowest = np.asarray(centre) - OCTAVE // 2 + 1
-    return (_FIFTH * np.asarray(keys) - lowest) % OCTAVE + lowest
+    return (FIFTH * np.asarray(keys) - lowest) % OCTAVE + lowest
 
 
 def signatures(log_chances: np.ndarray, bar_of_strike: np.ndarray, bars: int) -> np.ndarray:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piano_notes.notation.metre import Metre
-from shared.pitch import HIGHEST_KEY, LOWEST_KEY, OCTAVE
+from shared.pitch import FIFTH, HIGHEST_KEY, LOWEST_KEY, OCTAVE
 
 UNKNOWN = -99
-FIFTH = 7  # semitones
 _MOST_SHARPS = 6
 NOTE = np.dtype(
     [

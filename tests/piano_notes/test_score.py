@@ -81,6 +81,12 @@ def test_a_quick_waltz_is_written_in_quarters(tempo):
     assert str(played(WALTZ, tempo).rhythm.metre) == "3/4"
 
 
+@pytest.mark.parametrize(("semitones", "sharps"), [(-6, -4), (-4, -2), (-2, 0), (1, -3), (2, 4), (5, 1)])
+def test_the_key_signature_follows_a_transposition(semitones, sharps):
+    moved = [(start, length, [key + semitones for key in keys]) for start, length, keys in SCALE]
+    assert etree.fromstring(played(moved, 90).musicxml()).findtext(".//fifths") == str(sharps)
+
+
 def test_hands_spelling_and_chord_symbols(tmp_path):
     score = read_back(played(SCALE, 90), tmp_path)
     right, left = score.parts
