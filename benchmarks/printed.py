@@ -15,6 +15,7 @@ from piano_notes.keyboard.sampler import Piano
 from piano_notes.keyboard.voicing import Voicing
 from piano_notes.notation.metre import Metre
 from piano_notes.notation.midi_reader import read_midi
+from piano_notes.notation.spelling import LETTERS, sharps_of
 from piano_notes.note_arrays import END, START
 from shared import audio
 from shared.data import augment
@@ -60,7 +61,7 @@ def read_page(path: Path) -> Page:
         for note in part.notes_tied:
             start, end = part.quarter_map([note.start.t, note.end_tied.t])
             place = start - lines[np.searchsorted(lines, start + 1e-6) - 1]
-            fifths = "FCGDAEB".index(note.step) - 1 + 7 * (note.alter or 0)
+            fifths = LETTERS.index(note.step) - 1 + len(LETTERS) * (note.alter or 0)
             rows.append((note.id or "", start, place, end - start, note.midi_pitch, (note.staff or 1) + number, fifths))
     signatures = parts[0].key_sigs
     metre = Metre(*map(int, parts[0].time_signature_map(0)[:2]))
@@ -119,7 +120,7 @@ def disklavier(data: Path) -> Iterator[tuple[Piece, np.ndarray]]:
         written["value"] = written["fifths"] = UNKNOWN
         played = np.array([(note.start, note.end, note.pitch, note.velocity) for note, _ in notes])
         signature = [change for change in file.time_signature_changes if change.time < np.median(played[:, START])][-1]
-        is_minor, tonic = divmod(file.key_signature_changes[0].key_number, 12)
-        page = Page(written, Metre(signature.numerator, signature.denominator), (7 * tonic - 3 * is_minor + 6) % 12 - 6)
+        sharps = sharps_of(file.key_signature_changes[0].key_number)
+        page = Page(written, Metre(signature.numerator, signature.denominator), sharps)
         sound = audio.load(path.with_suffix(".flac"), rate=RATE)
         yield Piece(path.stem, played, page, file.get_beats(), bar_lines), sound

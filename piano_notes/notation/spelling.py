@@ -10,6 +10,7 @@ from shared.pitch import FIFTH, OCTAVE
 
 LETTERS = "FCGDAEB"  # from -1
 _SCALE_MIDDLE = 2  # the place of D, around which the white keys lie
+_MINOR_THIRD = 3  # semitones from a minor key up to the major one with its signature
 # Chosen on the choosing half of benchmarks/notation.py.
 _KEY_CHANGE_COST = 120.0  # in log chances of strikes
 _LEAST_LOG_CHANCE = -4.0
@@ -36,6 +37,12 @@ def nearest_fifths(keys: np.ndarray | int, centre: np.ndarray | int) -> np.ndarr
     """Of the names that the keys can have, those nearest ``centre``."""
     lowest = np.asarray(centre) - OCTAVE // 2 + 1
     return (FIFTH * np.asarray(keys) - lowest) % OCTAVE + lowest
+
+
+def sharps_of(key_number: int) -> int:
+    """From -6 to 5. pretty_midi numbers the major keys from C, and then the minor ones."""
+    is_minor, tonic = divmod(key_number, OCTAVE)
+    return int(nearest_fifths(tonic + _MINOR_THIRD * is_minor, centre=-1))
 
 
 def signatures(log_chances: np.ndarray, bar_of_strike: np.ndarray, bars: int) -> np.ndarray:

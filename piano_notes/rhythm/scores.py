@@ -12,10 +12,10 @@ import numpy as np
 
 from piano_notes.notation.answers import LEFT, RIGHT, Role
 from piano_notes.notation.metre import TICKS, Metre
+from piano_notes.notation.spelling import LETTERS, sharps_of
 from piano_notes.rhythm.pieces import UNKNOWN, Piece, new_notes
 
 _LEAST_NOTES = 40  # of a piece
-_LETTERS = "FCGDAEB"  # by fifths, from -1
 _TRILLS = {"trill-mark", "mordent", "inverted-mordent"}
 _TRILL_GAP = 0.12  # seconds between the notes of a trill that a sequencer has written out
 _TRILL_NOTES = 5
@@ -74,7 +74,7 @@ def _in_force(changes: Sequence[tuple[float, int]], places: Any) -> np.ndarray:
 
 
 def _fifths(letter: str, alteration: float | None) -> int:
-    return _LETTERS.index(letter) - 1 + len(_LETTERS) * int(alteration or 0)
+    return LETTERS.index(letter) - 1 + len(LETTERS) * int(alteration or 0)
 
 
 def _printed(path: Path) -> Iterator[Piece]:
@@ -186,9 +186,8 @@ def _sequenced(path: Path) -> Iterator[Piece]:
 
 
 def _sharps(key_number: int) -> int:
-    """pretty_midi counts the major keys from C, and then the minor ones. Six sharps and six flats look the same."""
-    is_minor, tonic = divmod(key_number, 12)
-    sharps = (7 * tonic - 3 * is_minor + 6) % 12 - 6
+    """Six sharps and six flats look the same."""
+    sharps = sharps_of(key_number)
     return UNKNOWN if sharps == -6 else sharps
 
 
